@@ -1,0 +1,100 @@
+"""Clues from the environment: what agents declare, and the markers that they leave."""
+
+from __future__ import annotations
+
+from .results import MODES, OTHER, Clue
+from .values import (
+    TRUE_WORDS,
+    is_name,
+    is_set,
+    is_slug,
+    matches,
+    parse_version,
+    starts_like_version,
+    variable_of,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterator
+
+    from .registry import Registry
+    from .results import Confidence, Source
+    from .values import Environment, Marker
+
+SWITCHES = ("AGENT_TELEMETRY_AGENT", "FLY_INVOKED_BY")  # The first outranks the second.
+DECLARATIONS = (*SWITCHES, "AI_AGENT", "AGENT")
+
+
+def forces_no_agent(environ: Environment) -> bool:
+    return environ.get("AGENT_TELEMETRY_AGENT", "").strip().lower() == "none"
+
+
+def allows_tree(environ: Environment) -> bool:
+    switch = environ.get("AGENT_TELEMETRY_PROCESS_TREE", "").strip()
+    return not switch or is_set(switch)
+
+
+def declared_clues(environ: Environment, registry: Registry) -> Iterator[Clue]:
+    names_pass = environ.get("AGENT_TELEMETRY_DECLARED_NAMES", "").strip().lower() in TRUE_WORDS
+    for variable in DECLARATIONS:
+        value = environ.get(variable, "").strip()
+        # `lower` turns a few other letters into ASCII ones, so those go first.
+        text = value.encode("ascii", "replace").decode().lower()
+        name, version, mode = split_declaration(text, registry)
+        if not is_name(name) or not is_set(name) or name == "none":
+            continue
+        is_flag = name in TRUE_WORDS
+        unregistered = name if names_pass and is_slug(name) and not is_flag else OTHER
+        agent = registry.find(name)
+        yield Clue(
+            agent=agent.name if agent else unregistered,
+            confidence="high",
+            source="environment",
+            signal=variable,
+            kind="switch" if variable in SWITCHES else "declaration",
+            version=parse_version(version),
+            mode=next((known for known in MODES if known == mode), None),
+            is_flag=is_flag,
+        )
+
+
+def split_declaration(text: str, registry: Registry) -> tuple[str, str, str]:
+    """Name, version and mode, from `name@version`, `name/version/mode` or `name_version_mode`."""
+    if "@" in text or "/" in text:
+        name, version, mode, *_ = [*text.replace("@", "/").split("/", 3), ""]
+        return name, version, mode
+    if "_" not in text or registry.find(text):
+        return text, "", ""
+
+    # Names hold underscores too, so a split needs a sign: a version, or a known name.
+    words = text.split("_")
+    for index, word in enumerate(words[1:], 1):
+        if starts_like_version(word):
+            version = word if "." in word else word.replace("-", ".", 2)
+            return "_".join(words[:index]), version, "_".join(words[index + 1 :])
+    if words[-1] in MODES or "-" in words[0]:
+        for name in ("_".join(words[:-1]), "_".join(words[:-2])):
+            if registry.find(name):
+                return name, "", words[-1]
+    return text, "", ""
+
+
+def marker_clues(
+    environ: Environment, files: Collection[str], registry: Registry
+) -> Iterator[Clue]:
+    for agent in registry.agents.values():
+        levels: tuple[tuple[Confidence, tuple[Marker, ...]], ...] = (
+            ("high", agent.high),
+            ("medium", agent.medium),
+            ("low", agent.low),
+        )
+        for confidence, markers in levels:
+            for marker in markers:
+                if matches(marker, environ):
+                    variable = variable_of(marker)
+                    source: Source = "path" if variable == "PATH" else "environment"
+                    yield Clue(agent.name, confidence, source, variable, "marker")
+        for file in agent.files:
+            if file in files:
+                yield Clue(agent.name, "low", "file", agent.name, "marker")

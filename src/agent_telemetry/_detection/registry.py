@@ -1,0 +1,104 @@
+"""What can be known about an agent, and the ways to look one up."""
+
+from __future__ import annotations
+
+from .record import Record
+from .values import fold
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Literal
+
+    from .values import Marker
+
+
+class Agent(Record):
+    """One registry entry. `values.matches` gives the syntax of a marker."""
+
+    name: str
+    vendor: str | None
+    tier: Literal["probed", "source", "doc", "community", "other-detector", "registered"]
+    evidence: str
+    aliases: tuple[str, ...] = ()
+    blind_spot: str = ""
+
+    # Markers by confidence, the best first. A file only marks a workspace, so it is low.
+    high: tuple[Marker, ...] = ()
+    medium: tuple[Marker, ...] = ()
+    low: tuple[Marker, ...] = ()
+    files: tuple[str, ...] = ()
+
+    # Its processes.
+    programs: tuple[str, ...] = ()
+    shared_programs: tuple[str, ...] = ()  # Unrelated programs have these names too.
+    hints: tuple[Marker, ...] = ()  # Too generic to claim, but enough to back a shared name.
+    npm: tuple[str, ...] = ()
+    pypi: str | None = None
+    conda: str | None = None
+    pid_env: str | None = None
+
+    # Its version.
+    version_env: tuple[str, ...] = ()
+    path_env: str | None = None  # Holds the path of its executable.
+    version_folders: tuple[str, ...] = ()  # In that path, the next name is the version.
+    outruns_package: bool = False  # It updates itself, so its package's version can be stale.
+
+    # Its mode, and whether a person attends it.
+    shell_env: tuple[Marker, ...] = ()
+    harness_env: tuple[Marker, ...] = ()
+    attended_env: tuple[Marker, ...] = ()
+    headless_env: tuple[Marker, ...] = ()
+    attended_options: tuple[str, ...] = ()
+    headless_options: tuple[str, ...] = ()
+    attended_commands: tuple[str, ...] = ()  # "" stands for no subcommand.
+    headless_commands: tuple[str, ...] = ()
+    value_options: tuple[str, ...] = ()  # The word after one of these is no subcommand.
+
+    # Habits that would mislead the decision.
+    borrows: tuple[str, ...] = ()  # Other agents' variables that it sets too.
+    built_on: str | None = None  # All evidence of that agent is this one's.
+    sets_ci: bool = False
+    never_gives_terminal: bool = False
+    overwrites_ai_agent: Marker | bool = False  # Always, or in releases that set this marker.
+
+    context_files: tuple[str, ...] = ()
+    skill_dirs: tuple[str, ...] = ()
+
+    # Its own HTTP requests, by lowercase product. A closing `*` takes a family of products.
+    user_agents: tuple[str, ...] = ()  # These lead the header.
+    fetchers: tuple[str, ...] = ()  # These may follow a browser's products.
+
+
+class Registry:
+    """Agents in order of precedence, indexed. It never changes once built."""
+
+    def __init__(self, agents: Iterable[Agent]) -> None:
+        self.agents = {agent.name: agent for agent in agents}
+        self.by_package: dict[str, Agent] = {}
+        self.by_program: dict[str, list[Agent]] = {}
+        self._by_spelling: dict[str, Agent] = {}
+        for agent in self.agents.values():
+            self._by_spelling[fold(agent.name)] = agent
+            for alias in agent.aliases:
+                self._by_spelling.setdefault(fold(alias), agent)
+            for package in agent.npm:
+                self.by_package[package] = agent
+            for program in agent.programs + agent.shared_programs:
+                self.by_program.setdefault(program, []).append(agent)
+
+    def find(self, spelling: str) -> Agent | None:
+        """The agent of that name or alias, whatever the case and separators."""
+        return self._by_spelling.get(fold(spelling)) if spelling.isascii() else None
+
+    def entry(self, name: str) -> Agent:
+        """The entry of a claimed name. An unregistered agent's holds no facts."""
+        return self.agents.get(name) or Agent(name, None, "registered", "")
+
+    def including(self, new: Agent) -> Registry:
+        """A copy with that agent at the end, or in its namesake's place and with its aliases."""
+        old = self.find(new.name)
+        if old is None or fold(old.name) != fold(new.name):
+            return Registry([*self.agents.values(), new])
+        new = new._replace(aliases=old.aliases)
+        return Registry(new if agent is old else agent for agent in self.agents.values())

@@ -1,0 +1,76 @@
+"""From a Detection to fields. Every output goes through `field_values`."""
+
+from __future__ import annotations
+
+from . import _state
+from ._detection.results import Detection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+LOG_PREFIX = "ai_agent_"
+LOG_FIELDS = ("name", "version", "mode", "confidence", "operator")
+RESOURCE_PREFIX = "ai_agent."
+RESOURCE_FIELDS = (*LOG_FIELDS, "headless")
+_CHOICES = ("name", *(name for name in Detection._fields if name not in ("stack", "claims")))
+
+
+def check_options(
+    prefix: object, fields: Iterable[str] | None, detection: object, default: tuple[str, ...]
+) -> tuple[str, ...]:
+    """The chosen fields, once the options that all outputs share are found right."""
+    if not isinstance(prefix, str):
+        raise TypeError("prefix must be a string")
+    check_detection(detection)
+    if fields is None:
+        return default
+    if isinstance(fields, str) or not hasattr(fields, "__iter__"):
+        raise TypeError(f"fields must be a list of names from: {', '.join(_CHOICES)}")
+    chosen = tuple(fields)
+    if not all(field in _CHOICES for field in chosen):
+        raise ValueError(f"fields must be among: {', '.join(_CHOICES)}")
+    return chosen
+
+
+def check_detection(detection: object) -> Detection:
+    """That Detection, or for None the current one. Not `or`: a Detection can be false."""
+    if detection is None:
+        return _state.current
+    if not isinstance(detection, Detection):
+        raise TypeError(f"detection must be a Detection or None, not {type(detection).__name__}")
+    return detection
+
+
+def field_values(detection: Detection, fields: Iterable[str]) -> dict[str, str | bool | None]:
+    """None where there is nothing to say, but the name is always there."""
+    name = detection.agent or "none"
+    return {f: name if f in ("name", "agent") else getattr(detection, f) for f in fields}
+
+
+def resource_values(
+    detection: Detection, prefix: str = RESOURCE_PREFIX, fields: Iterable[str] = RESOURCE_FIELDS
+) -> dict[str, str | bool]:
+    values = field_values(detection, fields)
+    return {prefix + field: value for field, value in values.items() if value is not None}
+
+
+def log_values(detection: Detection, prefix: str, fields: Iterable[str]) -> dict[str, str]:
+    texts = {}
+    for field, value in field_values(detection, fields).items():
+        if value is None:
+            applies = detection.ci if field == "ci_provider" else bool(detection)
+            value = "unknown" if applies else "none"
+        texts[prefix + field] = str(value).lower() if isinstance(value, bool) else value
+    return texts
+
+
+def log_fields(
+    *,
+    prefix: str = LOG_PREFIX,
+    fields: Iterable[str] | None = None,
+    detection: Detection | None = None,
+) -> dict[str, str]:
+    """The log fields as a new dict, for loguru, Sentry's tags and anything else."""
+    chosen = check_options(prefix, fields, detection, LOG_FIELDS)
+    return log_values(check_detection(detection), prefix, chosen)
