@@ -1,0 +1,43 @@
+"""The agent's fields on structlog events. A processor is a plain callable: no import needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, MutableMapping
+from typing import Any
+
+from . import _state
+from ._detection.results import Detection
+from ._fields import LOG_PREFIX
+from ._guard import guard
+from ._stamp import Stamp
+
+__all__ = ["AgentProcessor"]
+
+
+class AgentProcessor:
+    """Adds the agent's fields to each event. With `ProcessorFormatter`, use it in both chains."""
+
+    def __init__(
+        self,
+        *,
+        prefix: str = LOG_PREFIX,
+        fields: Iterable[str] | None = None,
+        detection: Detection | None = None,
+        caller: bool = False,
+    ) -> None:
+        self._stamp = Stamp(prefix, fields, detection, caller)
+
+    def __call__(
+        self, logger: object, method_name: str, event_dict: MutableMapping[str, Any]
+    ) -> MutableMapping[str, Any]:
+        try:
+            stamp = self._stamp
+            current, values = stamp.ready
+            if "_record" in event_dict and hasattr(event_dict["_record"], "relativeCreated"):
+                values = stamp.values_for(event_dict["_record"])
+            elif current is not _state.current or stamp.caller:
+                values = stamp.values()
+            return {**values, **event_dict}
+        except Exception as fault:
+            guard.absorb(fault)
+            return event_dict

@@ -1,0 +1,82 @@
+"""Make a test's result the same whoever runs it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from . import _state
+from ._detection.results import MODES, OTHER, RANK, Claim, Detection, operator_of
+from ._detection.values import parse_version
+
+__all__ = ["override"]
+
+_FLAG = (True, False)
+_CHOICES: dict[str, tuple[object, ...]] = {
+    "mode": (*MODES, None),
+    "headless": (*_FLAG, None),
+    "confidence": (*RANK, None),
+    "source": ("environment", "path", "process", "file", "user-agent", None),
+    "operator": ("ci", "agent", "interactive", "unknown"),
+    "parent": ("node", "python", "shell", "other"),
+    **dict.fromkeys(("corroborated", "ambiguous", "ci", "interactive", "do_not_track"), _FLAG),
+}
+
+
+def override(**fields: Any) -> AbstractContextManager[Detection]:
+    """Inside the block, `current()` and the log outputs show these of Detection's fields.
+
+    It is process-wide. It starts from a blank Detection, and derives what follows from `agent`.
+    """
+    return _overriding(_build(fields))
+
+
+@contextmanager
+def _overriding(detection: Detection) -> Iterator[Detection]:
+    _state.overrides.append(detection)
+    _state.refresh_current()
+    try:
+        yield detection
+    finally:
+        # By identity, since blocks in different threads can end in any order.
+        _state.overrides.pop([id(each) for each in _state.overrides].index(id(detection)))
+        _state.refresh_current()
+
+
+def _build(fields: dict[str, Any]) -> Detection:
+    given = Detection(**fields)
+    for field, choices in _CHOICES.items():
+        if getattr(given, field) not in choices:
+            raise ValueError(f"{field} must be one of: {', '.join(map(str, choices))}")
+    if given.version is not None and given.version != parse_version(str(given.version)):
+        raise ValueError("version must be None or a string of one to three dotted numbers")
+
+    derived: dict[str, Any] = {}
+    if given.agent is not None:
+        name, confidence = _known_name(given.agent), given.confidence or "high"
+        source, signal = given.source or "environment", given.signal or "AGENT_TELEMETRY_AGENT"
+        fields = {**fields, "agent": name}
+        derived = {
+            "vendor": _state.registry.entry(name).vendor,
+            "confidence": confidence,
+            "source": source,
+            "signal": signal,
+            "stack": () if confidence == "low" else (name,),
+            "claims": (Claim(name, confidence, source, signal),),
+        }
+    found = Detection(**{**derived, **fields})
+    operator = operator_of(ci=found.ci, agent=bool(found.stack), interactive=found.interactive)
+    return found._replace(
+        operator=fields.get("operator", operator),
+        stack=tuple(map(_known_name, found.stack)),
+        claims=tuple(found.claims),
+    )
+
+
+def _known_name(name: object) -> str:
+    agent = _state.registry.find(name) if isinstance(name, str) else None
+    if agent is None and name != OTHER:
+        choices = ", ".join(sorted(_state.registry.agents))
+        raise ValueError(f"agent must be None, other, a registered name, or one of: {choices}")
+    return agent.name if agent else OTHER
