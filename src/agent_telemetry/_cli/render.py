@@ -1,0 +1,95 @@
+"""The command's output, as text."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from .._detection.registry import Agent
+from .._detection.resolve import Verdict
+from .._detection.results import Clue, Detection
+from .._detection.values import variable_of
+from .._fields import resource_values
+from ..http import client_headers
+
+
+def line(found: Detection) -> str:
+    if found:
+        mode = f"({found.mode})" if found.mode else None
+        name = " ".join(filter(None, (found.agent, found.version, mode)))
+        text = f"{name} via {found.source}:{found.signal}, {found.confidence} confidence"
+    else:
+        text = "no agent detected"
+    others = dict.fromkeys(claim.agent for claim in found.claims if claim.agent != found.agent)
+    also = f"; also claimed: {', '.join(others)}" if others else ""
+    return f"{text}, operator {found.operator}{also}"
+
+
+def detection_json(found: Detection) -> str:
+    claims = [claim._asdict() for claim in found.claims]
+    return json.dumps({**found._asdict(), "claims": claims}, indent=2)
+
+
+def otel_attributes(found: Detection) -> str:
+    return ",".join(f"{key}={value}".lower() for key, value in resource_values(found).items())
+
+
+def headers(found: Detection) -> str:
+    return "\n".join(f"{name}: {value}" for name, value in client_headers(found).items())
+
+
+def explanation(verdict: Verdict) -> str:
+    found = verdict.detection
+    rows = [
+        (clue.agent, clue.confidence, f"{clue.source}:{clue.signal}", _fate(clue, verdict))
+        for clue in verdict.clues
+    ]
+    lines = [line(found), "", _table(rows) if rows else f"No claims: {verdict.reason}."]
+    if found.corroborated:
+        lines.append("Corroborated: independent kinds of evidence agree.")
+    if found.ambiguous:
+        lines.append("Ambiguous, so the confidence is at most medium.")
+    if len(found.stack) > 1:
+        lines.append(f"Stack, outermost first: {' > '.join(found.stack)}")
+    if found.ci:
+        lines.append(f"The operator is ci, by {found.ci_provider or 'the CI variable'}.")
+    return "\n".join(lines)
+
+
+def _fate(clue: Clue, verdict: Verdict) -> str:
+    found = verdict.detection
+    if clue.lowered_because:
+        return f"lowered: {clue.lowered_because}"
+    if clue.confidence == "low" and found.confidence != "low":
+        return "lost: a low claim shows only a place where a person may be typing"
+    if clue.agent != verdict.winner:
+        return f"lost to {verdict.winner}: {verdict.reason}"
+    if not found:
+        return "lost: the answer is below the minimum confidence"
+    return f"won: {verdict.reason}"
+
+
+def agents_table(agents: Sequence[Agent]) -> str:
+    rows = [(agent.name, agent.vendor or "", agent.tier) for agent in agents]
+    return _table([("NAME", "VENDOR", "EVIDENCE"), *rows])
+
+
+def agents_json(agents: Sequence[Agent]) -> str:
+    items = [
+        {
+            "name": agent.name,
+            "vendor": agent.vendor,
+            "aliases": agent.aliases,
+            "tier": agent.tier,
+            "evidence": agent.evidence,
+            "variables": [*dict.fromkeys(map(variable_of, agent.high + agent.medium + agent.low))],
+            "programs": agent.programs + agent.shared_programs,
+        }
+        for agent in agents
+    ]
+    return json.dumps(items, indent=2)
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

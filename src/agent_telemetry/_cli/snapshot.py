@@ -1,0 +1,66 @@
+"""A case for a bug report: names of variables and executables, and no value of the user's."""
+
+from __future__ import annotations
+
+import datetime
+import platform
+import sys
+
+from .._detection.ci import PROVIDERS
+from .._detection.environment import DECLARATIONS, declared_clues
+from .._detection.programs import base_name
+from .._detection.registry import Registry
+from .._detection.resolve import Facts
+from .._detection.results import Detection
+from .._detection.values import FALSE_WORDS, TRUE_WORDS, Marker, matches, variable_of
+
+WARNING = "Read this before you post it: it names variables and programs on your machine."
+REDACTED = "<redacted>"
+# Words of agents' names that unrelated variables often hold.
+_COMMON_WORDS = {"AMAZON", "ANDROID", "GITHUB"}
+
+
+def snapshot(facts: Facts, found: Detection, registry: Registry) -> dict[str, object]:
+    executables = [base_name(process.exe or "") for process in facts.ancestors]
+    return {
+        "id": "snapshot",
+        "recorded": {
+            "date": datetime.date.today().isoformat(),
+            "platform": f"{sys.platform}-{platform.machine()}",
+            "python": platform.python_version(),
+        },
+        "expect": {"agent": found.agent, "stack": found.stack, "operator": found.operator},
+        "tty": facts.tty,
+        "stderr_tty": facts.stderr_tty,
+        "env": _variables(facts, registry),
+        "ancestors": [{"pid": None, "name": exe, "exe": exe, "argv": []} for exe in executables],
+    }
+
+
+def _variables(facts: Facts, registry: Registry) -> dict[str, str]:
+    markers = _single_markers(registry)
+    # A marker such as TERM_PROGRAM=kiro says nothing of that variable's other values.
+    known = {marker for marker in markers if "=" not in marker} | {"CI", *DECLARATIONS}
+    words = {"AGENT", *(name.partition("-")[0].upper() for name in registry.agents)} - _COMMON_WORDS
+    shown = {}
+    for name, value in facts.environ.items():
+        if name.isidentifier() and (name in known or words.intersection(name.upper().split("_"))):
+            flag = value.strip().lower()
+            shown[name] = flag if flag in TRUE_WORDS + FALSE_WORDS else REDACTED
+    for marker in markers:
+        if "=" in marker and matches(marker, facts.environ):
+            shown[variable_of(marker)] = marker.partition("=")[2]
+    for clue in declared_clues(facts.environ, registry):
+        if clue.agent in registry.agents:
+            shown[clue.signal] = f"{clue.agent}/{clue.version or ''}/{clue.mode or ''}".rstrip("/")
+    return dict(sorted(shown.items()))
+
+
+def _single_markers(registry: Registry) -> list[str]:
+    markers: list[Marker] = [*PROVIDERS]
+    for agent in registry.agents.values():
+        markers += agent.high + agent.medium + agent.low + agent.hints
+        markers += agent.attended_env + agent.headless_env
+    return [
+        part for marker in markers for part in ([marker] if isinstance(marker, str) else marker)
+    ]

@@ -1,0 +1,25 @@
+"""The agent's identity over HTTP: clients send it, and servers learn who calls them.
+
+The middleware is in `asgi`, `wsgi` and `django`, and the counter in `prometheus`.
+"""
+
+from .._caller import Caller, bind_caller, current_caller
+from ._clients import instrument
+from ._compatible import classify_request, classify_user_agent, parse_invoking_agent
+from ._identify import identify_caller
+from ._outgoing import client_headers, user_agent
+from ._routes import tracked_route
+
+__all__ = [
+    "Caller",
+    "bind_caller",
+    "classify_request",
+    "classify_user_agent",
+    "client_headers",
+    "current_caller",
+    "identify_caller",
+    "instrument",
+    "parse_invoking_agent",
+    "tracked_route",
+    "user_agent",
+]

@@ -1,0 +1,101 @@
+"""Readers that answer as the projects do that defined each wire format."""
+
+from __future__ import annotations
+
+from .. import _state
+from .._detection.record import Record
+from .._detection.results import OTHER, Claim, Detection
+from .._detection.values import is_slug
+from ._wire import DEFAULT_PREFIX, HTTP_TOKEN, Headers, Signals, header_text, read_signals
+
+# Those of agent-detector's 17 names that are only aliases here.
+_AGENT_DETECTOR_ALIASES = ("augment-cli", "copilot-cli", "cursor-cli")
+# fmt: off
+_CLIENT_SIGNALS_NAMES = frozenset({
+    "antigravity", "augment", "claude-code", "codex", "copilot", "cursor", "gemini-cli", "goose",
+    "grok", "hermes", "kilo-code", "kiro", "openclaw", "opencode", "pi", "replit",
+})
+# fmt: on
+_BOOLEANS = {"1": True, "t": True, "true": True, "0": False, "f": False, "false": False}
+_LLM_CLIENTS = (
+    (("claude-", "anthropic-"), "claude", "Claude"),
+    (("gpt-", "chatgpt-", "openai-"), "openai", "ChatGPT"),
+    (("cursor-",), "cursor", "Cursor"),
+    (("windsurf-",), "windsurf", "Windsurf"),
+)
+
+
+class LlmClient(Record):
+    """An LLM vendor's client, known by the start of its User-Agent."""
+
+    kind: str
+    vendor: str
+    label: str
+    suggested_id: str
+
+
+class Classification(Record):
+    """A request's operator and agent, in client-signals' words."""
+
+    operator: str
+    agent: str
+
+
+def parse_invoking_agent(
+    user_agent: str | None, *, expected_product: str | None = None
+) -> Detection | None:
+    """The agent in exactly `<product>/<version> AI-Agent/<name>`, as agent-detector reads it."""
+    if expected_product is not None and not (
+        isinstance(expected_product, str) and expected_product
+    ):
+        raise ValueError("expected_product must be None or a product's name")
+    parts = header_text(user_agent).split()
+    if len(parts) != 2:
+        return None
+    product, _, version = parts[0].partition("/")
+    token, _, spelling = parts[1].partition("/")
+    registry = _state.registry
+    if not (
+        HTTP_TOKEN.fullmatch(product)
+        and HTTP_TOKEN.fullmatch(version)
+        and expected_product in (None, product)
+        and token == "AI-Agent"
+        and (spelling in registry.agents or spelling in (OTHER, *_AGENT_DETECTOR_ALIASES))
+    ):
+        return None
+    agent = registry.find(spelling) or registry.entry(OTHER)
+    claim = Claim(agent.name, "high", "user-agent", "User-Agent")
+    return Detection(
+        **claim._asdict(),
+        vendor=agent.vendor,
+        operator="agent",
+        stack=(agent.name,),
+        claims=(claim,),
+    )
+
+
+def classify_user_agent(user_agent: str | None) -> LlmClient | None:
+    """The LLM client whose prefix starts the header, as ez_logs_agent reads it."""
+    header = header_text(user_agent).lower()
+    for prefixes, vendor, label in _LLM_CLIENTS:
+        if header.startswith(prefixes):
+            return LlmClient("agent", vendor, label, f"agent:{vendor}")
+    return None
+
+
+def classify_request(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -> Classification:
+    """Bounded labels from the client headers alone, as client-signals gives them."""
+    return classify_signals(read_signals(headers, header_prefix))
+
+
+def classify_signals(signals: Signals) -> Classification:
+    interactive = _BOOLEANS.get(signals.interactive.strip().lower())
+    if interactive is None:
+        return Classification("uninstrumented", "none")
+    name = signals.agent.strip().lower()
+    agent = name if name in _CLIENT_SIGNALS_NAMES else OTHER if is_slug(name) else "none"
+    if _BOOLEANS.get(signals.ci.strip().lower()):
+        return Classification("ci", agent)
+    if agent != "none":
+        return Classification("agent", agent)
+    return Classification("interactive" if interactive else "automated_unattributed", agent)

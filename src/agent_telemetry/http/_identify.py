@@ -1,0 +1,86 @@
+"""Who sent a request, from every form that a client may use. The answer is always bounded."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+
+from .. import _state
+from .._caller import Caller
+from .._detection.environment import split_declaration
+from .._detection.registry import Registry
+from .._detection.results import OTHER
+from .._detection.values import is_name, is_set, starts_like_version
+from ._compatible import classify_signals, classify_user_agent
+from ._wire import DEFAULT_PREFIX, Headers, Signals, read_signals
+
+_TOKENS = ("agent/", "aiagent/", "ai-agent/", "coding-agent/")
+_PUNCTUATION = str.maketrans("()[];,", "      ")
+_LLM_VENDORS = {"claude": "claude-ai", "openai": "chatgpt"}  # The others are registry names.
+
+
+def identify_caller(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -> Caller:
+    """The caller, by the client headers, a User-Agent token, or an agent's own User-Agent."""
+    return caller_of(read_signals(headers, header_prefix), _state.registry)
+
+
+@functools.lru_cache(maxsize=256)
+def caller_of(signals: Signals, registry: Registry) -> Caller:
+    classified = classify_signals(signals)
+    instrumented = classified.operator != "uninstrumented"
+    in_header = _known(signals.agent.strip().lower(), registry) if instrumented else None
+    unnamed = OTHER if classified.agent != "none" else None
+    agent = in_header or _in_user_agent(signals.user_agent.lower(), registry) or unnamed
+    return Caller(agent, "agent" if agent and classified.operator != "ci" else classified.operator)
+
+
+def _in_user_agent(header: str, registry: Registry) -> str | None:
+    words = header.translate(_PUNCTUATION).split()
+    declared = list(_declarations(words))
+    known = next(filter(None, (_known(text, registry) for text in declared)), None)
+    leading = header.partition("/")[0].strip()
+    if agent := known or _fetcher(words, registry) or _owner(leading, registry):
+        return agent
+    names = (split_declaration(text, registry)[0] for text in declared)
+    # `Datadog Agent/7.58.0` is a product and its version.
+    if any(is_name(n) and is_set(n) and n != "none" and not starts_like_version(n) for n in names):
+        return OTHER
+    client = classify_user_agent(header)
+    if client and not leading.endswith("bot") and "-sdk" not in leading:  # A crawler, or an SDK.
+        return _LLM_VENDORS.get(client.vendor, client.vendor)
+    return None
+
+
+def _declarations(words: list[str]) -> Iterator[str]:
+    """What follows each token, and `agent=` in client-signals' bracket."""
+    in_bracket = any(word.startswith("interactive=") for word in words)
+    for word in words:
+        if word.startswith(_TOKENS):
+            yield word.partition("/")[2]
+        elif in_bracket and word.startswith("agent="):
+            yield word.partition("=")[2]
+
+
+def _known(declaration: str, registry: Registry) -> str | None:
+    name = split_declaration(declaration, registry)[0]
+    agent = registry.find(name) if is_name(name) else None
+    return agent.name if agent else None
+
+
+def _owner(product: str, registry: Registry) -> str | None:
+    """The agent whose own requests lead with this product."""
+    for agent in registry.agents.values():
+        for own in agent.user_agents:
+            if product == own or (own.endswith("*") and product.startswith(own[:-1])):
+                return agent.name
+    return None
+
+
+def _fetcher(words: list[str], registry: Registry) -> str | None:
+    """A vendor's page fetcher, or the vendor's own agent if the comment names one."""
+    products = {word.partition("/")[0] for word in words}
+    for fetcher in registry.agents.values():
+        if products.intersection(fetcher.fetchers):
+            siblings = (a for a in registry.agents.values() if a.vendor == fetcher.vendor)
+            return next((a for a in siblings if products.intersection(a.user_agents)), fetcher).name
+    return None

@@ -1,0 +1,60 @@
+"""Writing the identity: the client headers and the User-Agent suffixes."""
+
+from __future__ import annotations
+
+import re
+
+from .._detection.results import Detection
+from .._fields import check_detection
+from ._wire import DEFAULT_PREFIX, SPELLINGS, Style, check_prefix, check_style
+
+HEADER_ENDS = ("Interactive", "Parent", "Agent", "Agent-Source", "CI")
+_SUFFIX = re.compile(r"(?:^| )(?:AI-Agent/\S+|\(interactive=\w+; parent=[^()]*\))")
+
+
+def client_headers(
+    detection: Detection | None = None, *, header_prefix: str = DEFAULT_PREFIX
+) -> dict[str, str]:
+    """The `<prefix>-Client-*` headers. There are none under DO_NOT_TRACK."""
+    found, prefix = check_detection(detection), check_prefix(header_prefix)
+    if found.do_not_track:
+        return {}
+    agent = _wire_name(found, "client-signals")
+    kind = "env" if found.source in ("environment", "path") else found.source
+    values = (
+        str(found.interactive).lower(),
+        found.parent,
+        agent,
+        f"{kind}:{found.signal}" if agent and kind else None,
+        "true" if found.ci else None,
+    )
+    pairs = zip(HEADER_ENDS, values, strict=True)
+    return {f"{prefix}-Client-{end}": value for end, value in pairs if value}
+
+
+def user_agent(base: str, detection: Detection | None = None, *, style: Style = "ai-agent") -> str:
+    """`base` with one suffix that names the agent. Under DO_NOT_TRACK, `base` unchanged."""
+    if not isinstance(base, str):
+        raise TypeError(f"base must be a string, not {type(base).__name__}")
+    found = check_detection(detection)
+    agent = _wire_name(found, check_style(style))
+    if found.do_not_track or (style == "ai-agent" and not agent):
+        return base
+    if style == "ai-agent":
+        suffix = f"AI-Agent/{agent}"
+    else:
+        named = f"; agent={agent}" if agent else ""
+        suffix = f"(interactive={str(found.interactive).lower()}; parent={found.parent}{named})"
+    return f"{without_suffix(base)} {suffix}".lstrip()
+
+
+def without_suffix(header: str) -> str:
+    return _SUFFIX.sub("", header)
+
+
+def _wire_name(found: Detection, style: Style) -> str | None:
+    if found.agent is None or found.confidence == "low":
+        return None
+    name = SPELLINGS[style].get(found.agent, found.agent)
+    # A registered name may hold characters for which client-signals drops the whole value.
+    return re.sub("[._]", "-", name) if style == "client-signals" else name

@@ -1,0 +1,72 @@
+"""What both ends of the wire share: header names, spellings, and a bounded read of headers."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+Style = Literal["ai-agent", "client-signals"]
+Headers = Mapping[Any, Any]
+
+DEFAULT_PREFIX = "Fly"
+MAX_HEADER_LENGTH = 4096  # Real User-Agents stay under 500 characters.
+HTTP_TOKEN = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+
+# Where a format's existing servers know an agent by another name.
+SPELLINGS: dict[Style, dict[str, str]] = {
+    "ai-agent": {"augment": "augment-cli", "github-copilot": "copilot-cli"},
+    "client-signals": {"github-copilot": "copilot", "hermes-agent": "hermes", "kilo": "kilo-code"},
+}
+
+
+class Signals(NamedTuple):
+    """The headers that a server reads, each empty when missing or unusable."""
+
+    user_agent: str
+    interactive: str
+    agent: str
+    ci: str
+
+
+def check_style(style: Style) -> Style:
+    if style not in tuple(SPELLINGS):
+        raise ValueError(f"style must be one of: {', '.join(SPELLINGS)}")
+    return style
+
+
+def check_prefix(prefix: str) -> str:
+    if not (isinstance(prefix, str) and HTTP_TOKEN.fullmatch(prefix)):
+        raise ValueError("header_prefix must be the start of a header's name, such as 'Fly'")
+    return prefix
+
+
+@functools.lru_cache(maxsize=16)
+def signal_names(prefix: str) -> Signals:
+    """The lowercase name of each header."""
+    start = f"{check_prefix(prefix).lower()}-client-"
+    return Signals("user-agent", f"{start}interactive", f"{start}agent", f"{start}ci")
+
+
+def header_text(value: object) -> str:
+    if not isinstance(value, str | bytes) or len(value) > MAX_HEADER_LENGTH:
+        return ""
+    return value if isinstance(value, str) else value.decode("latin-1")
+
+
+def read_signals(headers: Headers, prefix: str) -> Signals:
+    """From any mapping, in any letter case. Of a repeated header, the first counts."""
+    if not hasattr(headers, "items"):
+        kind = type(headers).__name__
+        del headers  # Error reporters print a traceback's locals.
+        raise TypeError(f"headers must be a mapping, not {kind}")
+    names = signal_names(prefix)
+    found: dict[str, str] = {}
+    for key, value in headers.items():
+        name = header_text(key).lower()
+        if name in names:
+            found.setdefault(
+                name, header_text(value[0] if value and type(value) is list else value)
+            )
+    return Signals(*(found.get(name, "") for name in names))

@@ -1,0 +1,89 @@
+"""A Prometheus counter of requests by route and caller. Every label is bounded."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from weakref import WeakKeyDictionary
+
+from .. import _state
+from .._extras import needs_extra
+from ._compatible import classify_signals
+from ._identify import caller_of
+from ._routes import check_prefixes, route_label
+from ._serving import Visit
+from ._wire import DEFAULT_PREFIX, Headers, Style, check_prefix, check_style, read_signals
+
+with needs_extra("prometheus"):
+    from prometheus_client import REGISTRY, CollectorRegistry, Counter
+
+__all__ = ["RequestCounter"]
+
+_METRICS = {
+    "ai-agent": (
+        "ai_agent_requests_total",
+        "Requests by route, calling agent and status class",
+        ("service", "route", "operator", "agent", "status"),
+    ),
+    "client-signals": (
+        "fly_client_signals_requests_total",
+        "Requests classified by coarse client signals",
+        ("service", "route", "operator", "agent"),
+    ),
+}
+# A registry takes each name once, but a process may have several services or app factories.
+_registered: WeakKeyDictionary[CollectorRegistry, dict[str, Counter]] = WeakKeyDictionary()
+
+
+class RequestCounter:
+    """Counts the requests under `prefixes`. It is a plain Counter, so multi-process mode works."""
+
+    def __init__(
+        self,
+        service: str,
+        prefixes: Iterable[str],
+        *,
+        style: Style = "ai-agent",
+        registry: CollectorRegistry | None = REGISTRY,
+        header_prefix: str = DEFAULT_PREFIX,
+    ) -> None:
+        if not (isinstance(service, str) and service):
+            raise ValueError("service must be a name, such as 'my-api'")
+        self._service, self._style = service, check_style(style)
+        self._prefixes, self._header_prefix = check_prefixes(prefixes), check_prefix(header_prefix)
+        if not all(prefix.startswith("/") for prefix in self._prefixes):
+            raise ValueError("each of prefixes must start with a slash, such as '/v1'")
+        counters = {} if registry is None else _registered.setdefault(registry, {})
+        if style not in counters:
+            counters[style] = Counter(*_METRICS[style], registry=registry)
+        self._counter = counters[style]
+        self._series: dict[tuple[str, ...], Counter] = {}  # `labels` is slow, and takes a lock.
+
+    def observe(
+        self,
+        method: str | None,
+        template: str | None,
+        path: str | None,
+        headers: Headers,
+        status: int,
+    ) -> bool:
+        """Count one request, and say whether it was under the prefixes."""
+        route = route_label(method, template, path, self._prefixes)
+        if route is None:
+            return False
+        if isinstance(headers, Visit):
+            signals, caller = headers.signals, headers.caller
+        else:
+            signals = read_signals(headers, self._header_prefix)
+            caller = caller_of(signals, _state.registry)
+        labels: tuple[str, ...]
+        if self._style == "client-signals":
+            classified = classify_signals(signals)
+            labels = (route, classified.operator, classified.agent)
+        else:
+            outcome = "2xx" if status < 300 else "5xx" if status >= 500 else f"{status // 100}xx"
+            labels = (route, caller.operator, caller.agent or "none", outcome)
+        series = self._series.get(labels)
+        if series is None:
+            series = self._series[labels] = self._counter.labels(self._service, *labels)
+        series.inc()
+        return True
