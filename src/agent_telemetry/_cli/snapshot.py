@@ -12,7 +12,7 @@ from .._detection.programs import base_name
 from .._detection.registry import Registry
 from .._detection.resolve import Facts
 from .._detection.results import Detection
-from .._detection.values import FALSE_WORDS, TRUE_WORDS, Marker, matches, variable_of
+from .._detection.values import FALSE_WORDS, TRUE_WORDS, matches, variable_of
 
 WARNING = "Read this before you post it: it names variables and programs on your machine."
 REDACTED = "<redacted>"
@@ -57,7 +57,7 @@ def _variables(facts: Facts, registry: Registry) -> dict[str, str]:
 
 
 def _single_markers(registry: Registry) -> list[str]:
-    markers: list[Marker] = [*PROVIDERS]
+    markers: list[str | tuple[str, ...]] = [*PROVIDERS]
     for agent in registry.agents.values():
         markers += agent.high + agent.medium + agent.low + agent.hints
         markers += agent.attended_env + agent.headless_env
