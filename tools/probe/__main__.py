@@ -1,0 +1,124 @@
+"""`python -m probe [AGENT ...]`: prints a table, and exits 0 only if every row passed."""
+
+import argparse
+import functools
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import agent_telemetry
+
+from . import sentinels
+from .install import Installed, InstallError, install
+from .judge import faults
+from .recipes import RECIPES
+from .recorder import record
+from .runner import Run, run
+from .scenarios import SCENARIOS, Scenario
+
+COLUMNS = (
+    "Agent",
+    "Run",
+    "Installed",
+    "Detected",
+    "Mode",
+    "Headless",
+    "Confidence",
+    "Files",
+    "Result",
+)
+
+
+@dataclass(frozen=True)
+class Probe:
+    latest: bool
+    record_to: Path | None
+    verbose: bool
+
+    def row(self, scenario: Scenario) -> list[str]:
+        start = [scenario.agent, scenario.name]
+        try:
+            installs = {r.agent: _installed(r.agent, self.latest) for r in scenario.chain}
+            plants = scenario.name == "headless"
+            claimed = agent_telemetry.capabilities(scenario.agent if plants else "")
+            done = run(
+                scenario, installs, sentinels.plant(claimed.context_files, claimed.skill_dirs)
+            )
+        except InstallError as error:
+            print(f"{scenario.id}: {error}", file=sys.stderr)
+            return [*start, *[""] * 6, "NOT INSTALLED"]
+        version = installs[scenario.agent].version
+        if done.report is None:
+            print(f"{scenario.id}: {done.output[-2000:]}", file=sys.stderr)
+            return [*start, version, *[""] * 5, "NOT STARTED"]
+
+        if self.verbose:
+            print(f"{scenario.id}: {done.report['log_line']}", file=sys.stderr)
+        if self.record_to:
+            self.record_to.mkdir(parents=True, exist_ok=True)
+            case = json.dumps(record(scenario, installs, done), indent=1)
+            (self.record_to / f"{scenario.id}.json").write_text(case + "\n")
+        found, wrong = done.report["detection"], faults(scenario, version, done)
+        return [
+            *start,
+            version,
+            f"{' > '.join(found['stack']) or 'none'} {found['version'] or ''}".strip(),
+            *(
+                str("-" if found[k] is None else found[k])
+                for k in ("mode", "headless", "confidence")
+            ),
+            _confirmed_files(scenario, installs, done) if plants else "",
+            f"FAIL: {'; '.join(wrong)}" if wrong else "pass",
+        ]
+
+
+@functools.cache
+def _installed(agent: str, latest: bool) -> Installed:
+    return install(RECIPES[agent], latest=latest)
+
+
+def _confirmed_files(scenario: Scenario, installs: dict[str, Installed], done: Run) -> str:
+    """Some agents read only the first file that they find, so the unseen get another run."""
+    claimed = agent_telemetry.capabilities(scenario.agent)
+    files, folders = set(claimed.context_files), set(claimed.skill_dirs)
+    total = len(files | folders)
+    while found := sentinels.seen(files | folders, done):
+        files, folders = files - found, folders - found
+        if files or folders:
+            done = run(scenario, installs, sentinels.plant(files, folders))
+    if files or folders:
+        print(f"{scenario.id}: not seen: {', '.join(sorted(files | folders))}", file=sys.stderr)
+    return f"{total - len(files | folders)}/{total}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="probe", description=__doc__)
+    parser.add_argument("agents", nargs="*", metavar="AGENT", help=", ".join(RECIPES))
+    parser.add_argument("--latest", action="store_true", help="install the newest releases")
+    parser.add_argument("--verbose", action="store_true", help="show each run's log line")
+    parser.add_argument(
+        "--record",
+        nargs="?",
+        type=Path,
+        const=Path(__file__).resolve().parents[2] / "tests" / "cases" / "recorded",
+        metavar="FOLDER",
+        help="write each run as a test case (default: tests/cases/recorded)",
+    )
+    args = parser.parse_args()
+    if not set(args.agents) <= set(RECIPES):
+        parser.error(f"AGENT must be among: {', '.join(RECIPES)}")
+
+    probe = Probe(args.latest, args.record, args.verbose)
+    print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|", flush=True)
+    results = []
+    for scenario in SCENARIOS:
+        if scenario.agent in (args.agents or RECIPES):
+            row = probe.row(scenario)
+            results.append(row[-1])
+            print(f"| {' | '.join(row)} |", flush=True)
+    return 0 if set(results) == {"pass"} else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,75 @@
+"""Process 1 of the namespace: it writes the agents' settings, serves the model, and starts them."""
+
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from .model_server import ModelServer
+
+WITNESS = Path(__file__).with_name("witness.py")
+KEY = "made-up-key"
+
+
+def fill(data: Any, values: dict[str, str]) -> Any:
+    if isinstance(data, str):
+        return Template(data).safe_substitute(values)
+    if isinstance(data, dict):
+        return {fill(key, values): fill(value, values) for key, value in data.items()}
+    return [fill(item, values) for item in data] if isinstance(data, list) else data
+
+
+def write_files(root: Path, files: dict[str, Any]) -> None:
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def launcher(recipe: dict[str, Any], path: str) -> str:
+    """A script, since an outer agent's login shell resets PATH and may filter the rest."""
+    env = recipe["env"] | {"PATH": path}
+    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
+    program, *arguments = recipe["launch"]
+    command = shlex.join([f"{recipe['prefix']}/bin/{program}", *arguments])
+    return f"{recipe['prepare']}\n{exports}exec {command} </dev/null\n"
+
+
+def main(folder: Path) -> None:
+    plan = json.loads((folder / "plan.json").read_text())
+    home, project = folder / "home", folder / "home" / "project"
+    project.mkdir(parents=True)
+    (folder / "tmp").mkdir()
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    subprocess.run(["git", "init", "--quiet", project], check=True, capture_output=True)
+    write_files(project, plan["planted"])
+
+    witness = shlex.join([sys.executable, str(WITNESS), str(folder / "report.json")])
+    shared = {"HOME": str(home), "PROJECT": str(project), "WITNESS": witness, "KEY": KEY}
+    command = witness if plan["via"] == "shell-tool" else "sleep 2"
+    servers = []
+    for template in reversed(plan["chain"]):
+        server = ModelServer()
+        servers.append(server)
+        own = {"URL": server.url, "PREFIX": template["prefix"], "COMMAND": command}
+        recipe = fill(template, shared | own | {"PROMPT": "run the app"})
+        server.calls = list(recipe["tools"].items())
+        write_files(home, recipe["files"])
+        script = folder / f"launch-{recipe['agent']}.sh"
+        script.write_text(launcher(recipe, plan["path"]))
+        command = shlex.join(["/bin/sh", str(script)])
+
+    env = {"HOME": str(home), "PATH": plan["path"], "SHELL": "/bin/bash", "LANG": "C.UTF-8"}
+    env |= {"TERM": "xterm-256color", "TMPDIR": f"{folder}/tmp", "TMUX_TMPDIR": f"{folder}/tmp"}
+    try:
+        subprocess.run(shlex.split(command), cwd=project, env=env, timeout=plan["timeout"])
+    except subprocess.TimeoutExpired:
+        print("timed out", file=sys.stderr)
+    requests = [request for server in servers for request in server.requests]
+    (folder / "requests.json").write_text(json.dumps(requests))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

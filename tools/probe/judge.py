@@ -1,0 +1,41 @@
+"""Holds a run against the truth that the probe set up."""
+
+import json
+from typing import Any
+
+from .runner import Run
+from .scenarios import Scenario
+
+
+def truth(scenario: Scenario, version: str) -> dict[str, dict[str, Any]]:
+    """As a case has it. Under `if_known`, None is allowed and another value is a fault."""
+    stack = [recipe.agent for recipe in scenario.chain]
+    mode = "agent" if scenario.via == "shell-tool" else "harness"
+    return {
+        "expect": {"agent": scenario.agent, "stack": stack, "operator": "agent"},
+        # A detected version has no suffix.
+        "if_known": {"version": version.partition("-")[0], "headless": True, "mode": mode},
+    }
+
+
+def faults(scenario: Scenario, version: str, run: Run) -> list[str]:
+    assert run.report is not None
+    found, right = run.report["detection"], truth(scenario, version)
+    wanted = right["expect"] | {k: v for k, v in right["if_known"].items() if found[k] is not None}
+    wrong = [f"{key} is {found[key]}, not {v}" for key, v in wanted.items() if found[key] != v]
+    if f" agent={scenario.agent} " not in run.report["log_line"]:
+        wrong.append("the log line does not name the agent")
+    if scenario.name == "tracing" and run.report["parent_span"] not in _exported_spans(run):
+        wrong.append("our span's parent is not among the agent's spans")
+    return wrong
+
+
+def _exported_spans(run: Run) -> list[list[str]]:
+    return [
+        [span["traceId"], span["spanId"]]
+        for request in run.requests
+        if request["path"] == "/v1/traces"
+        for resource in json.loads(request["body"])["resourceSpans"]
+        for scope in resource["scopeSpans"]
+        for span in scope["spans"]
+    ]

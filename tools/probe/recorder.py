@@ -1,0 +1,80 @@
+"""Turns a run into a test case: no secret, no path of this machine, and nothing of the launcher."""
+
+import datetime
+import platform
+import re
+import sys
+from typing import Any
+
+from .inside import KEY, WITNESS
+from .install import CACHE, Installed
+from .judge import truth
+from .runner import Run
+from .scenarios import Scenario
+
+_SECRET_NAME = re.compile("TOKEN|KEY|SECRET|PASSW|CREDENTIAL|AUTH|COOKIE", re.IGNORECASE)
+_LAUNCHER_VARIABLES = {"TMPDIR", "TMUX_TMPDIR"}
+_MAX_LENGTH = 200
+
+
+def record(scenario: Scenario, installs: dict[str, Installed], run: Run) -> dict[str, Any]:
+    assert run.report is not None
+    env, version = run.report["env"], installs[scenario.agent].version
+    canaries = {n: f"CANARY-{n.lower().replace('_', '-')}" for n in env if _SECRET_NAME.search(n)}
+    # A secret can turn up again in an argument, or inside another value. A flag is no secret.
+    rewrites = {KEY: "CANARY-key"} | {env[n]: c for n, c in canaries.items() if len(env[n]) >= 8}
+    rewrites |= _usual_paths(scenario, installs, run)
+    pattern = re.compile("|".join(map(re.escape, sorted(rewrites, key=len, reverse=True))))
+
+    def clean(text: str) -> str:
+        return pattern.sub(lambda match: rewrites[match[0]], text)[:_MAX_LENGTH]
+
+    settings = _LAUNCHER_VARIABLES.union(*(recipe.env for recipe in scenario.chain))
+    return {
+        "id": scenario.id,
+        "recorded": {
+            "date": datetime.date.today().isoformat(),
+            "platform": f"{sys.platform}-{platform.machine()}",
+            "package": scenario.chain[-1].package,
+            "version": version,
+            "via": scenario.via,
+        },
+        **truth(scenario, version),
+        "tty": run.report["tty"],
+        "stderr_tty": run.report["stderr_tty"],
+        "env": {
+            name: canaries.get(name) or clean(value)
+            for name, value in sorted(env.items())
+            if name in canaries or name not in settings
+        },
+        "ancestors": [
+            {
+                "pid": process["pid"],
+                "name": process["name"],
+                "exe": clean(process["exe"] or ""),
+                "argv": [clean(word) for word in process["argv"]],
+            }
+            for process in run.report["ancestors"]
+            if "probe.inside" not in process["argv"]
+        ],
+    }
+
+
+def _usual_paths(scenario: Scenario, installs: dict[str, Installed], run: Run) -> dict[str, str]:
+    return {
+        f"{WITNESS} {run.folder}/report.json": "app.py",
+        str(WITNESS): "app.py",
+        sys.executable: "/usr/bin/python3",
+        f"{run.folder}/home": "/home/dev",
+        f"{run.folder}/tmp": "/tmp",
+        str(run.folder): "/tmp",
+        run.folder.name: "probe",  # Some agents spell a path with dashes.
+        str(CACHE / "node"): "/usr/local",
+        str(CACHE / "python"): "/usr/local",
+        **{
+            str(installs[r.agent].prefix): "/home/dev/.venv"
+            if r.registry == "pypi"
+            else "/usr/local"
+            for r in scenario.chain
+        },
+    }

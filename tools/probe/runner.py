@@ -1,0 +1,57 @@
+"""Runs one scenario in new network and process namespaces, with nothing of ours inherited."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from .install import Installed, runtime
+from .scenarios import Scenario
+
+TIMEOUT_SECONDS = 180
+TOOLS = Path(__file__).resolve().parent.parent
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path  # Gone by now, but the report's paths name it.
+    report: dict[str, Any] | None  # What the witness saw, if the agent ran it.
+    requests: list[dict[str, str]]
+    output: str
+
+
+def run(scenario: Scenario, installs: dict[str, Installed], planted: dict[str, str]) -> Run:
+    """`planted` holds files to put in the project."""
+    with tempfile.TemporaryDirectory(prefix="probe-", ignore_cleanup_errors=True) as name:
+        folder = Path(name)
+        plan = {
+            "via": scenario.via,
+            "chain": [
+                asdict(r) | {"prefix": str(installs[r.agent].prefix)} for r in scenario.chain
+            ],
+            "planted": planted,
+            "path": f"{runtime('node')}:/usr/local/bin:/usr/bin:/bin",
+            "timeout": TIMEOUT_SECONDS,
+        }
+        (folder / "plan.json").write_text(json.dumps(plan))
+        as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
+        isolate = ["unshare", *as_root, "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]
+        done = subprocess.run(
+            [*isolate, sys.executable, "-m", "probe.inside", name],
+            env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"},
+            cwd=TOOLS,
+            input="",
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        report, requests = _read(folder / "report.json"), _read(folder / "requests.json")
+        return Run(folder, report, requests or [], done.stdout + done.stderr)
+
+
+def _read(path: Path) -> Any:
+    return json.loads(path.read_text()) if path.exists() else None
