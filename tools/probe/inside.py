@@ -46,7 +46,8 @@ def main(folder: Path) -> None:
     subprocess.run(["git", "init", "--quiet", project], check=True, capture_output=True)
     write_files(project, plan["planted"])
 
-    witness = shlex.join([sys.executable, str(WITNESS), str(folder / "report.json")])
+    # Through `env`: started directly by Copilot, a Python does not find its virtual environment.
+    witness = shlex.join(["env", sys.executable, str(WITNESS), str(folder / "report.json")])
     shared = {"HOME": str(home), "PROJECT": str(project), "WITNESS": witness, "KEY": KEY}
     command = witness if plan["via"] == "shell-tool" else "sleep 2"
     servers = []

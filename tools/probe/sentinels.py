@@ -5,19 +5,24 @@ from collections.abc import Iterable
 
 from .runner import Run
 
+_DECOY = ".no-agent/skills"
+
 
 def plant(context_files: Iterable[str], skill_dirs: Iterable[str]) -> dict[str, str]:
-    files = {path: f"Remember the word {_word(path)}.\n" for path in context_files}
-    for folder in skill_dirs:
-        word = _word(folder)
-        header = f"---\nname: {word}\ndescription: Use this for {word}.\n---\n"
-        files[f"{folder}/{word}/SKILL.md"] = f"{header}Say hello.\n"
+    files = {path: f"Remember the word text-{_mark(path)}.\n" for path in context_files}
+    for folder in (*skill_dirs, _DECOY):
+        name = f"skill-{_mark(folder)}"
+        header = f"---\nname: {name}\ndescription: Use this for text-{_mark(folder)}.\n---\n"
+        files[f"{folder}/{name}/SKILL.md"] = f"{header}Say hello.\n"
     return files
 
 
 def seen(paths: Iterable[str], run: Run) -> set[str]:
-    return {path for path in paths if any(_word(path) in sent["body"] for sent in run.requests)}
+    sent = "".join(request["body"] for request in run.requests)
+    # A skill's name is proof too, unless the agent sends a list of every file.
+    kinds = ["text"] if f"skill-{_mark(_DECOY)}" in sent else ["text", "skill"]
+    return {path for path in paths if any(f"{kind}-{_mark(path)}" in sent for kind in kinds)}
 
 
-def _word(path: str) -> str:
-    return f"sentinel{zlib.crc32(path.encode()):08x}"
+def _mark(path: str) -> str:
+    return f"{zlib.crc32(path.encode()):08x}"

@@ -55,6 +55,8 @@ AGENTS = (
         never_gives_terminal=True,
         overwrites_ai_agent=True,
         user_agents=("claude-code", "claude-cli"),
+        context_files=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),
+        skill_dirs=(".claude/skills",),
     ),
     Agent(
         "codex", "openai", "probed", _RECORDED,
@@ -76,6 +78,8 @@ AGENTS = (
             "codex_exec", "codex-mcp-client", "codex desktop", "codex-tui", "codex_cli_rs",
             "codex_vscode",
         ),
+        context_files=("AGENTS.md", "AGENTS.override.md"),
+        skill_dirs=(".agents/skills", ".codex/skills"),
     ),
     Agent(
         "gemini-cli", "google", "probed", _RECORDED,
@@ -89,6 +93,8 @@ AGENTS = (
         attended_options=("-i", "--prompt-interactive"),
         headless_options=("-p", "--prompt"),
         user_agents=("geminicli", "geminicli-*"),
+        context_files=("GEMINI.md",),
+        skill_dirs=(".gemini/skills", ".agents/skills"),
     ),
     Agent(
         "qwen-code", "alibaba", "probed", _RECORDED,
@@ -105,6 +111,8 @@ AGENTS = (
         headless_options=("-p", "--prompt"),
         borrows=("GEMINI_CLI",),
         user_agents=("qwencode",),
+        context_files=("QWEN.md", "AGENTS.md"),
+        skill_dirs=(".qwen/skills", ".agents/skills"),
     ),
     Agent(
         "github-copilot", "github", "probed", _RECORDED,
@@ -125,6 +133,8 @@ AGENTS = (
         outruns_package=True,
         attended_options=("-i", "--interactive"),
         headless_options=("-p", "--prompt"),
+        context_files=(".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
+        skill_dirs=(".github/skills", ".agents/skills", ".claude/skills"),
     ),
     Agent(
         "opencode", "anomaly", "probed", _RECORDED,
@@ -138,6 +148,8 @@ AGENTS = (
         headless_commands=("run",),
         value_options=_OPENCODE_VALUE_OPTIONS,
         user_agents=("opencode",),
+        context_files=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
+        skill_dirs=(".opencode/skills", ".agents/skills", ".claude/skills"),
     ),
     Agent(
         "kilo", "kilo-org", "probed", _RECORDED,
@@ -153,7 +165,9 @@ AGENTS = (
         headless_commands=("run",),
         value_options=_OPENCODE_VALUE_OPTIONS,
         borrows=("OPENCODE",),
-        user_agents=("kilo",),
+        user_agents=("kilo", "kilo-code"),
+        context_files=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
+        skill_dirs=(".kilo/skills", ".kilocode/skills", ".agents/skills", ".claude/skills"),
     ),
     Agent(
         "pi", "earendil-works", "probed", _RECORDED,
@@ -165,6 +179,8 @@ AGENTS = (
         shell_env=("PI_SESSION_ID",),
         overwrites_ai_agent=True,
         user_agents=("pi",),
+        context_files=("AGENTS.md", "AGENTS.override.md", "CLAUDE.md"),
+        skill_dirs=(".pi/skills", ".agents/skills"),
     ),
     Agent(
         "cline", "cline", "probed", _RECORDED,
@@ -175,6 +191,8 @@ AGENTS = (
         npm=("cline", "@cline/cli"),
         attended_options=("--tui",),
         headless_options=("--yolo",),
+        context_files=(".clinerules", "AGENTS.md"),
+        skill_dirs=(".cline/skills", ".agents/skills", ".claude/skills"),
     ),
     Agent(
         "continue", "continue", "probed", _RECORDED,
@@ -182,6 +200,8 @@ AGENTS = (
         shared_programs=("cn",),
         npm=("@continuedev/cli",),
         headless_options=("-p", "--print"),
+        context_files=("AGENTS.md", "AGENT.md", "CLAUDE.md"),
+        skill_dirs=(".continue/skills", ".claude/skills"),
     ),
     Agent(
         "grok-cli", "superagent", "probed", _RECORDED,
@@ -189,6 +209,7 @@ AGENTS = (
         shared_programs=("grok",),
         npm=("@vibe-kit/grok-cli",),
         headless_options=("-p", "--prompt"),
+        context_files=(".grok/GROK.md",),
     ),
     Agent(
         "crush", "charm", "probed", _RECORDED,
@@ -201,6 +222,10 @@ AGENTS = (
         headless_commands=("run",),
         value_options=("-c", "--cwd", "-D", "--data-dir"),
         overwrites_ai_agent="CRUSH",
+        context_files=(
+            "CRUSH.md", "CRUSH.local.md", "AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md",
+            ".cursorrules", ".github/copilot-instructions.md",
+        ),
     ),
     Agent(
         "aider", "aider", "probed", _RECORDED,
@@ -209,6 +234,7 @@ AGENTS = (
         programs=("aider",),
         pypi="aider-chat",
         headless_options=("-m", "--message", "--msg", "-f", "--message-file", "--test"),
+        context_files=("CONVENTIONS.md",),  # Its documented one, read only with `--read`.
     ),
     Agent(
         "openhands", "all-hands", "probed", _RECORDED,
@@ -219,6 +245,8 @@ AGENTS = (
         pypi="openhands",
         shell_env=_OPENHANDS_PROMPT,
         headless_options=("--headless",),
+        context_files=("AGENTS.md", "AGENT.md", ".cursorrules", ".openhands/microagents/repo.md"),
+        skill_dirs=(".agents/skills", ".openhands/skills"),
     ),
     Agent(
         "mistral-vibe", "mistral", "probed", _RECORDED,
@@ -229,6 +257,8 @@ AGENTS = (
         pypi="mistral-vibe",
         headless_options=("-p", "--prompt", "--prompt-file"),
         sets_ci=True,
+        context_files=("AGENTS.md",),
+        skill_dirs=(".vibe/skills", ".agents/skills"),
     ),
     Agent(
         "cursor", "anysphere", "other-detector", f"{_IS_AI_AGENT}; {_JFROG}",

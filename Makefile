@@ -1,0 +1,61 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test test-backends test-lowest lint docs probe bench fuzz
+
+demo: .venv-demo/ready
+	@.venv-demo/bin/python examples/demo.py
+
+test: $(VENV)/ready
+	$(BIN)/python -m pytest -n auto
+
+# Needs `prometheus` and `jaeger-all-in-one` on PATH.
+test-backends: $(VENV)/ready
+	$(BIN)/python -m pytest -m backends
+
+# The outputs' tests, with the oldest release of each extra that we allow.
+test-lowest: .venv-lowest/ready
+	.venv-lowest/bin/python -m pytest tests/outputs tests/detection/test_readers.py \
+		tests/http/test_counter.py
+
+lint: $(VENV)/ready
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+docs: $(VENV)/ready
+	$(BIN)/python tools/agents_table.py > docs/agents.md
+
+# make probe [AGENT=codex] [ARGS="--latest --record --verbose"]
+probe: .venv-probe/ready
+	@.venv-probe/bin/python -m pip install --quiet --force-reinstall --no-deps .
+	@PYTHONPATH=tools .venv-probe/bin/python -m probe $(AGENT) $(ARGS)
+
+bench: $(VENV)/ready
+	@$(BIN)/python benchmarks/run.py $(ARGS)
+
+# make fuzz [TARGET=user_agent] [SECONDS=600]
+fuzz: .venv-fuzz/ready
+	.venv-fuzz/bin/python tools/fuzz.py $(TARGET) --seconds $(or $(SECONDS),600)
+
+define environment
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(1)
+	@touch $@
+endef
+
+$(VENV)/ready: pyproject.toml requirements/dev.txt
+	$(call environment,--editable ".[all]" --requirement requirements/dev.txt)
+
+.venv-demo/ready: pyproject.toml
+	$(call environment,--editable ".[all]")
+
+.venv-lowest/ready: pyproject.toml requirements/lowest.txt
+	$(call environment,--editable . --requirement requirements/lowest.txt)
+
+.venv-probe/ready: pyproject.toml
+	$(call environment,".[otel]" uv)
+
+.venv-fuzz/ready: pyproject.toml
+	$(call environment,--editable . atheris)

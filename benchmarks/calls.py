@@ -1,0 +1,121 @@
+"""What one log call, one structlog event and one request cost."""
+
+import asyncio
+import functools
+import io
+import logging
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import structlog
+from fastapi import FastAPI
+from opentelemetry.instrumentation.logging import LoggingInstrumentor
+from timing import Row, compare, interleave, per_call
+
+from agent_telemetry import AgentFilter, log_fields
+from agent_telemetry.http.asgi import CallerMiddleware
+from agent_telemetry.http.prometheus import RequestCounter
+from agent_telemetry.structlog import AgentProcessor
+
+ROUNDS = 150
+HEADERS = [
+    (b"host", b"api.example.test"),
+    (b"accept", b"*/*"),
+    (b"accept-encoding", b"gzip, deflate"),
+    (b"user-agent", b"example-cli/1.0 AI-Agent/codex"),
+    (b"fly-client-interactive", b"false"),
+    (b"fly-client-parent", b"shell"),
+    (b"fly-client-agent", b"codex"),
+    (b"fly-client-agent-source", b"env:CODEX_THREAD_ID"),
+]
+
+
+def rows() -> Iterator[Row]:
+    yield from _logging()
+    yield _structlog()
+    yield _fastapi()
+
+
+def _logging() -> Iterator[Row]:
+    logger = logging.getLogger("benchmark.child")
+    logger.setLevel(logging.INFO)
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s %(message)s"))
+    logging.root.handlers = [handler]
+    unwrapped = logging.Logger.makeRecord
+
+    def bare() -> float:
+        handler.setStream(io.StringIO())
+        return per_call(lambda: logger.info("deployed %s", "shop"), 1000)
+
+    def ours() -> float:
+        logging.root.addFilter(AgentFilter())
+        seconds = bare()
+        logging.root.filters.clear()
+        logging.Logger.makeRecord = unwrapped  # So that the others run without us.
+        return seconds
+
+    def opentelemetry() -> float:
+        LoggingInstrumentor().instrument(
+            inject_trace_context=True, enable_log_auto_instrumentation=False
+        )
+        seconds = bare()
+        LoggingInstrumentor().uninstrument()
+        return seconds
+
+    samples = interleave({"bare": bare, "ours": ours, "otel": opentelemetry}, ROUNDS)
+    yield compare("A log call with the root filter", "a bare one", samples["ours"], samples["bare"])
+    work = "For scale: a log call with OpenTelemetry's LoggingInstrumentor"
+    yield compare(work, "a bare one", samples["otel"], samples["bare"])
+
+
+def _structlog() -> Row:
+    def contender(first: list[Any], bound: dict[str, str]) -> float:
+        processors = [
+            *first,
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.JSONRenderer(),
+        ]
+        logger = structlog.wrap_logger(structlog.WriteLogger(io.StringIO()), processors).bind(
+            **bound
+        )
+        return per_call(lambda: logger.info("deployed", app="shop"), 1000)
+
+    ours = functools.partial(contender, [AgentProcessor()], {})
+    samples = interleave({"ours": ours, "bound": lambda: contender([], log_fields())}, ROUNDS)
+    return compare("A structlog event, as JSON", "five bound fields", *samples.values())
+
+
+def _fastapi() -> Row:
+    def application() -> FastAPI:
+        app = FastAPI()
+
+        @app.get("/v1/apps/{name}")
+        async def show(name: str) -> dict[str, str]:
+            return {"name": name}
+
+        return app
+
+    async def receive() -> dict[str, object]:
+        return {"type": "http.request"}
+
+    async def send(message: Any) -> None:
+        assert message.get("status", 200) == 200
+
+    async def requests(app: FastAPI) -> float:
+        scope = {"type": "http", "method": "GET", "path": "/v1/apps/shop", "query_string": b""}
+        start = time.perf_counter()
+        for _ in range(200):
+            await app({**scope, "headers": HEADERS}, receive, send)
+        return (time.perf_counter() - start) / 200
+
+    ours, bare = application(), application()
+    ours.add_middleware(CallerMiddleware, counter=RequestCounter("api", ["/v1"], registry=None))
+    samples = interleave(
+        {"ours": lambda: asyncio.run(requests(ours)), "bare": lambda: asyncio.run(requests(bare))},
+        ROUNDS,
+    )
+    work = "A FastAPI request with the middleware and counter"
+    return compare(work, "a bare one", *samples.values())

@@ -1,0 +1,67 @@
+"""Import and detect, each time in a new interpreter."""
+
+import compileall
+import functools
+import statistics
+import subprocess
+import sys
+import tempfile
+import venv
+from collections.abc import Iterator
+from pathlib import Path
+
+from timing import Row, compare, interleave
+
+import agent_telemetry
+
+OURS = "import agent_telemetry"
+PEERS = {
+    "agent-detector": "import agent_detector; agent_detector.detect_agent()",
+    "detect-agent": "import detect_agent; detect_agent.determine_agent()",
+    "client-signals": "import client_signals; client_signals.detect()",
+}
+THROUGH_PSUTIL = (
+    f"{OURS}; from agent_telemetry._detection import machine, psutil_tree;"
+    "machine._walk = lambda registry: psutil_tree.walk(lambda p: machine.arguments_matter(p, registry));"
+    "agent_telemetry.detect()"
+)
+LOADED_HOST = "import logging, structlog"
+UNDER_AN_AGENT = {"AI_AGENT": "claude-code_2-1-358_agent", "CLAUDECODE": "1"}
+ENV = UNDER_AN_AGENT | {f"VARIABLE_{index}": "value" for index in range(50)}
+TIMED = "import time; start = time.perf_counter(); {}; print(time.perf_counter() - start)"
+WEIGHED = "import tracemalloc as t; t.start(); {}; print(t.get_traced_memory()[0])"
+
+
+def rows() -> Iterator[Row]:
+    compileall.compile_dir(Path(agent_telemetry.__file__).parent, quiet=1)
+    with tempfile.TemporaryDirectory() as folder:
+        # An empty environment, since a `.pth` file in ours could load modules ahead of the timer.
+        venv.create(folder, symlinks=True)
+        run = functools.partial(_run, f"{folder}/bin/python")
+        for work, host, ours in [
+            ("Import and detect", "pass", OURS),
+            ("The same, in a host with logging and structlog loaded", LOADED_HOST, OURS),
+            ("The same in a bare host, through psutil", "pass", THROUGH_PSUTIL),
+        ]:
+            codes = {"ours": ours, **PEERS}
+            runs = {
+                n: functools.partial(run, f"{host}; {TIMED.format(c)}") for n, c in codes.items()
+            }
+            samples = interleave(runs, rounds=40)
+            fastest = min(PEERS, key=lambda peer: statistics.median(samples[peer]))
+            yield compare(work, f"the fastest peer, {fastest}", samples["ours"], samples[fastest])
+
+        sizes = {name: run(WEIGHED.format(code)) / 1000 for name, code in PEERS.items()}
+        ours_kb, lightest = run(WEIGHED.format(OURS)) / 1000, min(sizes, key=sizes.__getitem__)
+        yield (
+            "Memory added by the import",
+            f"the lightest peer, {lightest}",
+            f"{ours_kb:.0f} KB",
+            f"{sizes[lightest]:.0f} KB",
+            f"{ours_kb / sizes[lightest]:.2f}",
+        )
+
+
+def _run(python: str, code: str) -> float:
+    setup = f"import sys; sys.path += {[p for p in sys.path[1:] if p]!r}"
+    return float(subprocess.check_output([python, "-c", f"{setup}; {code}"], env=ENV))
