@@ -22,8 +22,7 @@ PEERS = {
 }
 THROUGH_PSUTIL = (
     f"{OURS}; from agent_telemetry._detection import machine, psutil_tree;"
-    "machine._walk = lambda registry: psutil_tree.walk(lambda p: machine.arguments_matter(p, registry));"
-    "agent_telemetry.detect()"
+    "machine.walk_proc = psutil_tree.walk_psutil; agent_telemetry.detect()"
 )
 LOADED_HOST = "import logging, structlog"
 UNDER_AN_AGENT = {"AI_AGENT": "claude-code_2-1-358_agent", "CLAUDECODE": "1"}
@@ -63,5 +62,7 @@ def rows() -> Iterator[Row]:
 
 
 def _run(python: str, code: str) -> float:
-    setup = f"import sys; sys.path += {[p for p in sys.path[1:] if p]!r}"
+    # A search lists each folder of the path once, as a program's own import would have done.
+    paths = [path for path in sys.path[1:] if path]
+    setup = f"import sys; sys.path += {paths!r}; sys.meta_path[-1].find_spec('no_such_module')"
     return float(subprocess.check_output([python, "-c", f"{setup}; {code}"], env=ENV))

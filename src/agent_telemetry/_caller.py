@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from ._detection.record import Record
+from ._detection.records import PublicRecord
 
 
-class Caller(Record, public_in="agent_telemetry.http"):
+class Caller(PublicRecord, module="agent_telemetry.http"):
     """The sender of a request, by its own word. False when it names no agent."""
 
     agent: str | None = None

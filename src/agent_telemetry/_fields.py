@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import _state
-from ._detection.results import Detection
+from ._detection.records import Detection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def check_options(
 def check_detection(detection: object) -> Detection:
     """That Detection, or for None the current one. Not `or`: a Detection can be false."""
     if detection is None:
-        return _state.current
+        return _state.active
     if not isinstance(detection, Detection):
         raise TypeError(f"detection must be a Detection or None, not {type(detection).__name__}")
     return detection

@@ -1,7 +1,5 @@
 """The one guard that keeps our faults from the host program."""
 
-from __future__ import annotations
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import TracebackType
@@ -19,7 +17,7 @@ class Guard:
         return None
 
     def __exit__(
-        self, kind: object, error: BaseException | None, traceback: TracebackType | None
+        self, kind: object, error: BaseException | None, traceback: "TracebackType | None"
     ) -> bool:
         if isinstance(error, Exception):
             self.absorb(error)

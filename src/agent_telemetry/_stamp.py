@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from . import _state
 from ._caller import Caller, read_note, serving
-from ._detection.results import Detection
+from ._detection.records import Detection
 from ._fields import LOG_FIELDS, check_options, log_values
 
 BLANK_RECORD = logging.LogRecord("", 0, "", 0, "", None, None)
@@ -31,8 +31,8 @@ class Stamp:
     def values(self, record: logging.LogRecord | None = None) -> dict[str, str]:
         """For an event of this process. The dict is shared: do not change it."""
         current, values = self.ready
-        if current is not _state.current:
-            current = _state.current
+        if current is not _state.active:
+            current = _state.active
             detection = current if self.detection is None else self.detection
             values = log_values(detection, self.prefix, self.fields)
             self.ready = current, values

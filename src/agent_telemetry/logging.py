@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from . import _state
-from ._detection.results import Detection
+from ._detection.records import Detection
 from ._fields import LOG_PREFIX
 from ._guard import guard
 from ._stamp import BLANK_RECORD, Stamp
@@ -99,7 +99,7 @@ def _wrap_make_record() -> None:
             stamp = stamp or _newest_stamp(filters)
             if stamp:
                 current, values = stamp.ready
-                if current is not _state.current or stamp.caller:
+                if current is not _state.active or stamp.caller:
                     values = stamp.values(record)
                 if extra:
                     values = {key: value for key, value in values.items() if key not in extra}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, MutableMapping
 from typing import Any
 
 from . import _state
-from ._detection.results import Detection
+from ._detection.records import Detection
 from ._fields import LOG_PREFIX
 from ._guard import guard
 from ._stamp import Stamp
@@ -35,7 +35,7 @@ class AgentProcessor:
             current, values = stamp.ready
             if "_record" in event_dict and hasattr(event_dict["_record"], "relativeCreated"):
                 values = stamp.values_for(event_dict["_record"])
-            elif current is not _state.current or stamp.caller:
+            elif current is not _state.active or stamp.caller:
                 values = stamp.values()
             return {**values, **event_dict}
         except Exception as fault:

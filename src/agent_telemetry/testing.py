@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from . import _state
-from ._detection.results import MODES, OTHER, RANK, Claim, Detection, operator_of
+from ._detection.records import MODES, OTHER, RANK, Claim, Detection, operator_of
 from ._detection.values import parse_version
 
 __all__ = ["override"]
@@ -35,13 +35,13 @@ def override(**fields: Any) -> AbstractContextManager[Detection]:
 @contextmanager
 def _overriding(detection: Detection) -> Iterator[Detection]:
     _state.overrides.append(detection)
-    _state.refresh_current()
+    _state.refresh_active()
     try:
         yield detection
     finally:
         # By identity, since blocks in different threads can end in any order.
         _state.overrides.pop([id(each) for each in _state.overrides].index(id(detection)))
-        _state.refresh_current()
+        _state.refresh_active()
 
 
 def _build(fields: dict[str, Any]) -> Detection:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import agent_telemetry
-from agent_telemetry._detection.procfs import walk
+from agent_telemetry._detection.machine import walk_proc
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "with_logging.py"
 
@@ -25,7 +25,7 @@ def observe() -> dict[str, Any]:
         "tty": os.isatty(1),
         "stderr_tty": os.isatty(2),
         "env": dict(os.environ),
-        "ancestors": [process._asdict() for process in walk(lambda _: True)],
+        "ancestors": [process._asdict() for process in walk_proc(lambda _: True)],
     }
 
 

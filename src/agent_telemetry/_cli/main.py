@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from .. import _state
 from .._detection.machine import examine, read_facts
-from .._detection.results import OTHER, RANK, Detection
+from .._detection.records import OTHER, RANK, Detection
 from . import render
 from .snapshot import WARNING, snapshot
 

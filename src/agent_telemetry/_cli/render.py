@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
+from .._detection.records import Clue, Detection
 from .._detection.registry import Agent
 from .._detection.resolve import Verdict
-from .._detection.results import Clue, Detection
 from .._detection.values import variable_of
 from .._fields import resource_values
 from ..http import client_headers

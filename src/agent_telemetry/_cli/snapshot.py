@@ -6,12 +6,11 @@ import datetime
 import platform
 import sys
 
-from .._detection.ci import PROVIDERS
-from .._detection.environment import DECLARATIONS, declared_clues
-from .._detection.programs import base_name
+from .._detection.environment import CI_PROVIDERS, DECLARATIONS, declared_clues
+from .._detection.records import Detection
 from .._detection.registry import Registry
 from .._detection.resolve import Facts
-from .._detection.results import Detection
+from .._detection.tree import base_name
 from .._detection.values import FALSE_WORDS, TRUE_WORDS, matches, variable_of
 
 WARNING = "Read this before you post it: it names variables and programs on your machine."
@@ -57,7 +56,7 @@ def _variables(facts: Facts, registry: Registry) -> dict[str, str]:
 
 
 def _single_markers(registry: Registry) -> list[str]:
-    markers: list[str | tuple[str, ...]] = [*PROVIDERS]
+    markers: list[str | tuple[str, ...]] = [*CI_PROVIDERS]
     for agent in registry.agents.values():
         markers += agent.high + agent.medium + agent.low + agent.hints
         markers += agent.attended_env + agent.headless_env

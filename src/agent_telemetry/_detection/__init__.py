@@ -1,4 +1,5 @@
 """Who drives this process. `machine` reads the facts, and `resolve` decides from them, purely.
 
-All of this loads at import, so it uses no costly module: no typing, dataclasses, re, json or enum.
+All of this but `installed` and `psutil_tree` loads at import, where each module adds to the cost.
+So the files are few, and none imports typing, dataclasses, re, json, enum or even `__future__`.
 """

@@ -1,17 +1,9 @@
 """The answer's version, its mode, and whether a person attends it. None beats a guess."""
 
-from __future__ import annotations
-
-from .values import any_matches, parse_version
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from .programs import Program
-    from .registry import Agent
-    from .results import Clue, Mode
-    from .values import Environment
+from .records import Clue, Mode
+from .registry import Agent
+from .tree import Program
+from .values import Environment, any_matches, parse_version
 
 
 def version_of(
@@ -69,7 +61,7 @@ def _headless_by_arguments(agent: Agent, program: Program) -> bool | None:
     return None
 
 
-def _subcommand(arguments: Sequence[str], value_options: tuple[str, ...]) -> str:
+def _subcommand(arguments: list[str], value_options: tuple[str, ...]) -> str:
     words = iter(arguments)
     for word in words:
         if word in value_options:

@@ -1,10 +1,11 @@
-"""Clues from the environment: what agents declare, and the markers that they leave."""
+"""What the environment says: our switches, agents' declarations and markers, and CI."""
 
-from __future__ import annotations
-
-from .results import MODES, OTHER, Clue
+from .records import MODES, OTHER, Clue, Confidence, Source
+from .registry import Registry
 from .values import (
     TRUE_WORDS,
+    Environment,
+    Marker,
     is_name,
     is_set,
     is_slug,
@@ -16,14 +17,43 @@ from .values import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
-
-    from .registry import Registry
-    from .results import Confidence, Source
-    from .values import Environment, Marker
+    from collections.abc import Iterator
 
 SWITCHES = ("AGENT_TELEMETRY_AGENT", "FLY_INVOKED_BY")  # The first outranks the second.
 DECLARATIONS = (*SWITCHES, "AI_AGENT", "AGENT")
+# Gitea and Forgejo set GitHub's variable too, so they come before it.
+CI_PROVIDERS = {
+    "FORGEJO_ACTIONS": "forgejo-actions",
+    "GITEA_ACTIONS": "gitea-actions",
+    "GITHUB_ACTIONS": "github-actions",
+    "GITLAB_CI": "gitlab",
+    "CIRCLECI": "circleci",
+    "BUILDKITE": "buildkite",
+    "JENKINS_URL": "jenkins",
+    "TF_BUILD": "azure-pipelines",
+    "TEAMCITY_VERSION": "teamcity",
+    "TRAVIS": "travis",
+    "BITBUCKET_BUILD_NUMBER": "bitbucket",
+    "BITBUCKET_COMMIT": "bitbucket",
+    "CODEBUILD_BUILD_ID": "aws-codebuild",
+    "CODEBUILD_BUILD_ARN": "aws-codebuild",
+    "BUILDER_OUTPUT": "google-cloud-build",
+    "APPVEYOR": "appveyor",
+    "CI=woodpecker": "woodpecker",
+    "DRONE": "drone",
+    "SEMAPHORE": "semaphore",
+    "CIRRUS_CI": "cirrus",
+    "BITRISE_IO": "bitrise",
+    "bamboo_planKey": "bamboo",
+    "GO_PIPELINE_LABEL": "gocd",
+    "CF_BUILD_ID": "codefresh",
+    "CI_XCODE_PROJECT": "xcode-cloud",
+    "CM_BUILD_ID": "codemagic",
+    "HARNESS_BUILD_ID": "harness",
+    "BUDDY_WORKSPACE_ID": "buddy",
+    "PROW_JOB_ID": "prow",
+    "CI_NAME=sourcehut": "sourcehut",
+}
 
 
 def forces_no_agent(environ: Environment) -> bool:
@@ -35,12 +65,13 @@ def allows_tree(environ: Environment) -> bool:
     return not switch or is_set(switch)
 
 
-def declared_clues(environ: Environment, registry: Registry) -> Iterator[Clue]:
+def declared_clues(environ: Environment, registry: Registry) -> "Iterator[Clue]":
     names_pass = environ.get("AGENT_TELEMETRY_DECLARED_NAMES", "").strip().lower() in TRUE_WORDS
     for variable in DECLARATIONS:
-        value = environ.get(variable, "").strip()
+        if variable not in environ:
+            continue
         # `lower` turns a few other letters into ASCII ones, so those go first.
-        text = value.encode("ascii", "replace").decode().lower()
+        text = environ[variable].strip().encode("ascii", "replace").decode().lower()
         name, version, mode = split_declaration(text, registry)
         if not is_name(name) or not is_set(name) or name == "none":
             continue
@@ -64,7 +95,7 @@ def split_declaration(text: str, registry: Registry) -> tuple[str, str, str]:
     if "@" in text or "/" in text:
         name, version, mode, *_ = [*text.replace("@", "/").split("/", 3), ""]
         return name, version, mode
-    if "_" not in text or registry.find(text):
+    if "_" not in text or text in registry.agents:
         return text, "", ""
 
     # Names hold underscores too, so a split needs a sign: a version, or a known name.
@@ -73,7 +104,7 @@ def split_declaration(text: str, registry: Registry) -> tuple[str, str, str]:
         if starts_like_version(word):
             version = word if "." in word else word.replace("-", ".", 2)
             return "_".join(words[:index]), version, "_".join(words[index + 1 :])
-    if words[-1] in MODES or "-" in words[0]:
+    if (words[-1] in MODES or "-" in words[0]) and not registry.find(text):
         for name in ("_".join(words[:-1]), "_".join(words[:-2])):
             if registry.find(name):
                 return name, "", words[-1]
@@ -81,8 +112,8 @@ def split_declaration(text: str, registry: Registry) -> tuple[str, str, str]:
 
 
 def marker_clues(
-    environ: Environment, files: Collection[str], registry: Registry
-) -> Iterator[Clue]:
+    environ: Environment, files: tuple[str, ...], registry: Registry
+) -> "Iterator[Clue]":
     for agent in registry.agents.values():
         levels: tuple[tuple[Confidence, tuple[Marker, ...]], ...] = (
             ("high", agent.high),
@@ -98,3 +129,11 @@ def marker_clues(
         for file in agent.files:
             if file in files:
                 yield Clue(agent.name, "low", "file", agent.name, "marker")
+
+
+def find_ci(environ: Environment, *, agent_sets_ci: bool) -> tuple[bool, str | None]:
+    """Whether this is CI, and whose."""
+    for marker, provider in CI_PROVIDERS.items():
+        if matches(marker, environ):
+            return True, provider
+    return is_set(environ.get("CI")) and not agent_sets_ci, None

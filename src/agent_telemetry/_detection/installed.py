@@ -1,25 +1,21 @@
 """An agent's version, from the metadata of the package that its process runs."""
 
-from __future__ import annotations
-
 import os
 
-from .procfs import read_start
-from .programs import npm_package_of
+from .machine import read_start
+from .registry import Agent
+from .tree import Program, npm_package_of
 from .values import parse_version
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from .programs import Program
-    from .registry import Agent
+    from collections.abc import Iterator
 
 MAX_MANIFEST_BYTES = 16384
 MAX_FOLDER_ENTRIES = 4096
 
 
-def installed_version(agent: Agent, programs: Iterable[Program]) -> str | None:
+def installed_version(agent: Agent, programs: tuple[Program, ...]) -> str | None:
     if agent.outruns_package:
         return None
     # A relative path starts from the agent's working folder, not from ours.
@@ -68,7 +64,7 @@ def _listed_version(folder: str, package: str, suffix: str) -> str | None:
     return versions.pop() if len(versions) == 1 else None
 
 
-def _names_in(folder: str) -> Iterator[str]:
+def _names_in(folder: str) -> "Iterator[str]":
     try:
         with os.scandir(folder) as entries:
             for _, entry in zip(range(MAX_FOLDER_ENTRIES), entries, strict=False):

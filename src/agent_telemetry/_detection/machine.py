@@ -1,25 +1,22 @@
 """Reading this process's facts: its environment, terminal, ancestors and a few files."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time
 
 from .._guard import guard
 from .environment import allows_tree
-from .resolve import Facts, resolve
+from .records import Confidence, Process
+from .registry import Registry
+from .resolve import Facts, Verdict, resolve
 from .tree import arguments_matter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from .registry import Registry
-    from .resolve import Verdict
-    from .results import Confidence, Process
+    from collections.abc import Callable, Iterator
 
 MAX_ANCESTORS = 128
+MAX_BYTES = 4096
 WALK_SECONDS = 0.25
 
 
@@ -39,11 +36,12 @@ def examine(registry: Registry, minimum: Confidence, **given: object) -> Verdict
 def read_facts(registry: Registry) -> Facts:
     files = [file for agent in registry.agents.values() for file in agent.files]
     return Facts(
-        environ=os.environ,
+        # A miss is costly in `os.environ`, but only that ignores case on Windows.
+        environ=os.environ if sys.platform == "win32" else os.environ.copy(),
         ancestors=read_ancestors(registry) if allows_tree(os.environ) else (),
         tty=is_terminal(1),
         stderr_tty=is_terminal(2),
-        files=[file for file in files if os.path.exists(file)],
+        files=tuple(filter(os.path.exists, files)),
     )
 
 
@@ -56,7 +54,7 @@ def is_terminal(descriptor: int) -> bool:
         return False
 
 
-def read_ancestors(registry: Registry) -> list[Process]:
+def read_ancestors(registry: Registry) -> tuple[Process, ...]:
     ancestors: list[Process] = []
     with guard:  # A fault keeps the ancestors so far, and the environment still counts.
         for process in _walk(registry):
@@ -65,13 +63,66 @@ def read_ancestors(registry: Registry) -> list[Process]:
             ancestors.append(process)
             if len(ancestors) == MAX_ANCESTORS or time.monotonic() > deadline:
                 break
-    return ancestors
+    return tuple(ancestors)
 
 
-def _walk(registry: Registry) -> Iterator[Process]:
+def _walk(registry: Registry) -> "Iterator[Process]":
     if sys.platform == "linux":
-        from .procfs import walk
+        walk = walk_proc
     else:
-        from .psutil_tree import walk
+        from .psutil_tree import walk_psutil as walk
 
     return walk(lambda process: arguments_matter(process, registry))
+
+
+def walk_proc(
+    wants_arguments: "Callable[[Process], bool]", root: str = "/proc"
+) -> "Iterator[Process]":
+    """Ancestors on Linux, nearest first, until one cannot be read."""
+    # Not `getppid`, which is wrong in a PID namespace that kept the outer /proc.
+    _, pid = parse_stat(read_start(f"{root}/self/stat"))
+    seen = set()
+    while pid and pid not in seen:
+        seen.add(pid)
+        name, parent = parse_stat(read_start(f"{root}/{pid}/stat"))
+        if parent is None:
+            return
+        process = Process(name, _executable(f"{root}/{pid}/exe"), (), pid)
+        if wants_arguments(process):
+            process = process._replace(argv=parse_cmdline(read_start(f"{root}/{pid}/cmdline")))
+        yield process
+        pid = parent
+
+
+def parse_stat(record: bytes) -> tuple[str, int | None]:
+    """The name and the parent's pid. A name can hold anything, so its end is the last `)`."""
+    before, _, after = record.rpartition(b")")
+    parent = b"".join(after.split(None, 2)[1:2])
+    is_pid = parent.isdigit() and len(parent) <= 10
+    return os.fsdecode(before.partition(b"(")[2]), int(parent) if is_pid else None
+
+
+def parse_cmdline(record: bytes) -> tuple[str, ...]:
+    words = os.fsdecode(record).rstrip("\0").split("\0")
+    if len(record) >= MAX_BYTES and not record.endswith(b"\0\0"):  # A title's padding is no cut.
+        words[-1] = "..."  # Shows that more follows, such as a subcommand.
+    return tuple(words) if words != [""] else ()
+
+
+def read_start(path: str, size: int = MAX_BYTES) -> bytes:
+    """A file's first bytes, or none if it cannot be read. A pipe in its place does not block."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))
+        try:
+            return os.read(descriptor, size)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return b""
+
+
+def _executable(link: str) -> str | None:
+    try:
+        return os.readlink(link).removesuffix(" (deleted)")
+    except OSError:  # Another user's process.
+        return None

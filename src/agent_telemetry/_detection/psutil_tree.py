@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 import warnings
 
-from .procfs import MAX_BYTES, parse_cmdline
-from .programs import base_name, family_of
-from .results import Process
+from .machine import MAX_BYTES, parse_cmdline
+from .records import Process
+from .tree import base_name, family_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 
-def walk(wants_arguments: Callable[[Process], bool]) -> Iterator[Process]:
+def walk_psutil(wants_arguments: Callable[[Process], bool]) -> Iterator[Process]:
     """Nearest first, until one cannot be read."""
     ancestors = _ancestors(wants_arguments)
     return skip_own_launchers(ancestors) if sys.platform == "win32" else ancestors

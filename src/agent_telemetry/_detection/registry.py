@@ -1,16 +1,14 @@
 """What can be known about an agent, and the ways to look one up."""
 
-from __future__ import annotations
-
-from .record import Record
-from .values import fold
+from .records import Record
+from .values import Marker, fold
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Literal
 
-    from .values import Marker
+    Tier = Literal["probed", "source", "doc", "community", "other-detector", "registered"]
 
 
 class Agent(Record):
@@ -18,7 +16,7 @@ class Agent(Record):
 
     name: str
     vendor: str | None
-    tier: Literal["probed", "source", "doc", "community", "other-detector", "registered"]
+    tier: "Tier"
     evidence: str
     aliases: tuple[str, ...] = ()
     blind_spot: str = ""
@@ -73,15 +71,12 @@ class Agent(Record):
 class Registry:
     """Agents in order of precedence, indexed. It never changes once built."""
 
-    def __init__(self, agents: Iterable[Agent]) -> None:
+    def __init__(self, agents: "Iterable[Agent]") -> None:
         self.agents = {agent.name: agent for agent in agents}
         self.by_package: dict[str, Agent] = {}
         self.by_program: dict[str, list[Agent]] = {}
         self._by_spelling: dict[str, Agent] = {}
         for agent in self.agents.values():
-            self._by_spelling[fold(agent.name)] = agent
-            for alias in agent.aliases:
-                self._by_spelling.setdefault(fold(alias), agent)
             for package in agent.npm:
                 self.by_package[package] = agent
             for program in agent.programs + agent.shared_programs:
@@ -89,13 +84,19 @@ class Registry:
 
     def find(self, spelling: str) -> Agent | None:
         """The agent of that name or alias, whatever the case and separators."""
+        if spelling in self.agents:
+            return self.agents[spelling]
+        if not self._by_spelling:  # Most imports never need it.
+            agents = self.agents.values()
+            aliases = {fold(alias): agent for agent in agents for alias in agent.aliases}
+            self._by_spelling = aliases | {fold(agent.name): agent for agent in agents}
         return self._by_spelling.get(fold(spelling)) if spelling.isascii() else None
 
     def entry(self, name: str) -> Agent:
         """The entry of a claimed name. An unregistered agent's holds no facts."""
         return self.agents.get(name) or Agent(name, None, "registered", "")
 
-    def including(self, new: Agent) -> Registry:
+    def including(self, new: Agent) -> "Registry":
         """A copy with that agent at the end, or in its namesake's place and with its aliases."""
         old = self.find(new.name)
         if old is None or fold(old.name) != fold(new.name):

@@ -1,24 +1,15 @@
-"""The decision: from facts to a Detection. Nothing here touches the machine."""
+"""The decision: weigh the clues, order the agents, and answer. Nothing here touches the machine."""
 
-from __future__ import annotations
-
-from . import details, weigh
-from .ci import find_ci
-from .environment import allows_tree, declared_clues, forces_no_agent, marker_clues
-from .programs import family_of, program_of
-from .record import Record
-from .results import RANK, Claim, Clue, Detection, operator_of
-from .tree import name_ancestors
-from .values import is_set, matches
+from . import details
+from .environment import allows_tree, declared_clues, find_ci, forces_no_agent, marker_clues
+from .records import RANK, Claim, Clue, Confidence, Detection, Process, Record, operator_of
+from .registry import Agent, Registry
+from .tree import Program, family_of, name_ancestors, program_of
+from .values import Environment, is_set, matches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
-
-    from .programs import Program
-    from .registry import Agent, Registry
-    from .results import Confidence, Process
-    from .values import Environment
+    from collections.abc import Callable, Iterable
 
 _NO_EVIDENCE = "no variable, ancestor or file points to an agent"
 _UNORDERED = "nothing orders the agents, so AI_AGENT, confidence and registry order decide in turn"
@@ -28,10 +19,10 @@ class Facts(Record):
     """All that the decision may know."""
 
     environ: Environment
-    ancestors: Sequence[Process] = ()  # Nearest first.
+    ancestors: tuple[Process, ...] = ()  # Nearest first.
     tty: bool = False
     stderr_tty: bool = False
-    files: Collection[str] = ()  # Those of the registry's files that exist.
+    files: tuple[str, ...] = ()  # Those of the registry's files that exist.
 
     def __repr__(self) -> str:
         return "Facts()"  # The environment holds secrets.
@@ -41,10 +32,10 @@ class Verdict(Record):
     """A Detection, with its working."""
 
     detection: Detection
-    clues: Sequence[Clue] = ()
+    clues: tuple[Clue, ...] = ()
     winner: str | None = None  # Even if it is below the minimum confidence.
     reason: str = ""  # Why it won, or why nothing did.
-    programs: Sequence[Program] = ()  # The winner's own processes, nearest first.
+    programs: tuple[Program, ...] = ()  # The winner's own processes, nearest first.
 
 
 def resolve(facts: Facts, registry: Registry, minimum: Confidence) -> Verdict:
@@ -52,11 +43,11 @@ def resolve(facts: Facts, registry: Registry, minimum: Confidence) -> Verdict:
     ancestors = facts.ancestors if allows_tree(environ) else ()
     clues, tree = _gather(facts, ancestors, registry)
 
-    agent_sets_ci = any(registry.entry(name).sets_ci for name in weigh.firm_agents(clues))
+    agent_sets_ci = any(registry.entry(name).sets_ci for name in _firm_agents(clues))
     ci, ci_provider = find_ci(environ, agent_sets_ci=agent_sets_ci)
     if ci:  # Build machines are called agents too.
         clues = [c for c in clues if c.signal != "AGENT" or c.agent in registry.agents]
-    clues = weigh.lower_flags(clues)
+    clues = _lower_flags(clues)
     if forces_no_agent(environ):
         clues, tree = [], []
 
@@ -84,19 +75,21 @@ def resolve(facts: Facts, registry: Registry, minimum: Confidence) -> Verdict:
     programs = _nearest_run(agent.name, tree, ancestors)
     answer = _answer(found, agent, own, environ, programs, ambiguous=reason is _UNORDERED)
     meets_minimum = RANK[answer.confidence or "low"] >= RANK[minimum]
-    return Verdict(answer if meets_minimum else found, clues, agent.name, reason, programs)
+    return Verdict(
+        answer if meets_minimum else found, tuple(clues), agent.name, reason, tuple(programs)
+    )
 
 
 def _gather(
-    facts: Facts, ancestors: Sequence[Process], registry: Registry
+    facts: Facts, ancestors: tuple[Process, ...], registry: Registry
 ) -> tuple[list[Clue], list[str | None]]:
     """Every clue, variables before processes, and the agent of each ancestor."""
     environ = facts.environ
     clues = [*declared_clues(environ, registry), *marker_clues(environ, facts.files, registry)]
-    tree = name_ancestors(ancestors, environ, weigh.firm_agents(clues), registry)
+    tree = name_ancestors(ancestors, environ, _firm_agents(clues), registry)
     clues += [Clue(name, "medium", "process", name, "tree") for name in dict.fromkeys(tree) if name]
 
-    if products := weigh.built_on(clues, registry):
+    if products := _built_on(clues, registry):
         tree = [products.get(name, name) for name in tree]
         clues = [
             clue._replace(agent=products[clue.agent], version=None)
@@ -105,8 +98,55 @@ def _gather(
             for clue in clues
         ]
     if facts.tty or facts.stderr_tty:
-        clues = weigh.lower_leaked(clues, registry)
-    return weigh.lower_borrowed(clues, registry), tree
+        clues = _lower_leaked(clues, registry)
+    return _lower_borrowed(clues, registry), tree
+
+
+def _firm_agents(clues: "Iterable[Clue]") -> list[str]:
+    """The agents with a medium or high clue, once each."""
+    return list(dict.fromkeys(clue.agent for clue in clues if clue.confidence != "low"))
+
+
+def _built_on(clues: list[Clue], registry: Registry) -> dict[str | None, str]:
+    """From each agent that is only another's engine here, to that other."""
+    agents = map(registry.entry, _firm_agents(clues))
+    return {agent.built_on: agent.name for agent in agents if agent.built_on}
+
+
+def _lower_leaked(clues: list[Clue], registry: Registry) -> list[Clue]:
+    """For use with a terminal: an agent that gives its commands none has only left markers."""
+    in_tree = {clue.agent for clue in clues if clue.kind == "tree"}
+    return _lower(
+        clues,
+        lambda clue: clue.agent not in in_tree and registry.entry(clue.agent).never_gives_terminal,
+        "there is a terminal, which this agent never gives its commands, and it is no ancestor",
+    )
+
+
+def _lower_borrowed(clues: list[Clue], registry: Registry) -> list[Clue]:
+    borrowed = {name for agent in _firm_agents(clues) for name in registry.entry(agent).borrows}
+    with_own_evidence = _firm_agents(clue for clue in clues if clue.signal not in borrowed)
+    return _lower(
+        clues,
+        lambda clue: clue.signal in borrowed and clue.agent not in with_own_evidence,
+        "another agent that is here sets this variable too",
+    )
+
+
+def _lower_flags(clues: list[Clue]) -> list[Clue]:
+    named = _firm_agents(clue for clue in clues if not clue.is_flag)
+    return _lower(
+        clues, lambda clue: clue.is_flag and bool(named), "a flag gives way to a named agent"
+    )
+
+
+def _lower(clues: list[Clue], overstates: "Callable[[Clue], bool]", reason: str) -> list[Clue]:
+    return [
+        clue._replace(confidence="low", lowered_because=reason)
+        if clue.confidence != "low" and clue.kind != "switch" and overstates(clue)
+        else clue
+        for clue in clues
+    ]
 
 
 def _order(
@@ -151,7 +191,9 @@ def _overwrites(agent: Agent, environ: Environment) -> bool:
     return habit if isinstance(habit, bool) else matches(habit, environ)
 
 
-def _nearest_run(name: str, tree: list[str | None], ancestors: Sequence[Process]) -> list[Program]:
+def _nearest_run(
+    name: str, tree: list[str | None], ancestors: tuple[Process, ...]
+) -> list[Program]:
     """An agent is often a few processes in a row. One further out is another run of it."""
     programs = []
     for agent, process in zip(tree, ancestors, strict=True):

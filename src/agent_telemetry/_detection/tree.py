@@ -1,22 +1,42 @@
-"""Which ancestors are agents."""
+"""Which ancestors are agents: by program, or by the script or package behind an interpreter."""
 
-from __future__ import annotations
+from .records import Parent, Process, Record
+from .registry import Agent, Registry
+from .values import Environment, any_matches, starts_like_version
 
-from .programs import base_name, interpreter_of, npm_package_of, program_of
-from .values import any_matches, starts_like_version
+_FAMILIES: dict[str, Parent] = {
+    **dict.fromkeys(("node", "nodejs", "node-mainthread", "mainthread"), "node"),
+    **dict.fromkeys(("python", "pythonw", "pypy"), "python"),
+    **dict.fromkeys(("sh", "bash", "zsh", "fish", "dash", "ash", "ksh", "csh", "tcsh"), "shell"),
+    **dict.fromkeys(("cmd", "powershell", "pwsh"), "shell"),
+}
+# An interpreter's options whose next word is not the script, and those that mean there is none.
+_VALUE_OPTIONS = {
+    "node": ("-r", "--require", "--import", "--loader", "--experimental-loader", "--env-file"),
+    "python": ("-W", "-X"),
+}
+_INLINE_CODE_OPTIONS = ("-c", "-e", "--eval", "-p", "--print", "-")
+_LAUNCHER_FOLDERS = ("bin", ".bin", "scripts")
+_PLATFORMS = ("-linux-", "-darwin-", "-win32-", "-windows-")
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
 
-    from .programs import Program
-    from .registry import Agent, Registry
-    from .results import Process
-    from .values import Environment
+class Program(Record):
+    """Names are lowercase, without `.exe`. A path has forward slashes."""
+
+    path: str  # Of the script if there is one, else of the executable.
+    names: tuple[str, ...] = ()  # What it is called as a native program.
+    interpreter: str | None = None
+    launcher: str | None = None  # A script in a `bin` folder, or the title that it gave itself.
+    script: str | None = None  # Any other script or module, without its extension.
+    invoked_as: str | None = None
+    arguments: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return "Program()"  # Names, paths and arguments can hold secrets.
 
 
 def name_ancestors(
-    ancestors: Sequence[Process], environ: Environment, marked: Collection[str], registry: Registry
+    ancestors: tuple[Process, ...], environ: Environment, marked: list[str], registry: Registry
 ) -> list[str | None]:
     """Each ancestor's agent, or None. `marked` holds the agents whose variables are set."""
     by_pid = {
@@ -32,7 +52,7 @@ def name_ancestors(
 
 
 def _agent_running(
-    program: Program, environ: Environment, marked: Collection[str], registry: Registry
+    program: Program, environ: Environment, marked: list[str], registry: Registry
 ) -> str | None:
     if packaged := registry.by_package.get(npm_package_of(program.path)[0]):
         return packaged.name
@@ -72,3 +92,75 @@ def arguments_matter(process: Process, registry: Registry) -> bool:
         or interpreter_of(process) is not None
         or starts_like_version(exe)
     )
+
+
+def base_name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+
+
+def family_of(process: Process) -> Parent:
+    """By the executable where it is known, since a process can rename itself."""
+    name = base_name(process.exe or process.name or "".join(process.argv[:1]))
+    return _family(name)
+
+
+def _family(name: str) -> Parent:
+    # A login shell starts with a dash, and `python3.13t` is free-threaded.
+    unversioned = name.lstrip("-").rstrip("0123456789.-")
+    return "python" if name.startswith("python3.") else _FAMILIES.get(unversioned, "other")
+
+
+def interpreter_of(process: Process) -> str | None:
+    if base_name(process.exe or process.name) in ("bun", "deno"):
+        return "node"
+    family = family_of(process)
+    if family == "other" and not process.exe and process.argv:
+        family = _family(base_name(process.argv[0]))
+    return family if family in _VALUE_OPTIONS else None
+
+
+def program_of(process: Process) -> Program:
+    exe = (process.exe or "").replace("\\", "/")
+    first = base_name(process.argv[0] if process.argv else process.name)
+    arguments = tuple(process.argv[1:])
+    invoked_as = first if process.argv else None
+    interpreter = interpreter_of(process)
+    if interpreter is None:
+        names = (base_name(exe), base_name(process.name), first)
+        return Program(exe, names, invoked_as=invoked_as, arguments=arguments)
+    if _family(first) != interpreter and first not in ("bun", "deno"):
+        # A title overwrites the arguments, so those that are left say nothing.
+        return Program(exe, interpreter=interpreter, launcher=first)
+    return _scripted(interpreter, arguments)
+
+
+def _scripted(interpreter: str, arguments: tuple[str, ...]) -> Program:
+    words = iter(arguments)
+    for word in words:
+        if word in _INLINE_CODE_OPTIONS:
+            break
+        if word in _VALUE_OPTIONS[interpreter]:
+            next(words, None)
+        elif word == "-m":
+            module = next(words, "").partition(".")[0].lower()
+            return Program("", (), interpreter, None, module, module, tuple(words))
+        elif not word.startswith("-"):
+            path = word.replace("\\", "/")
+            name = base_name(path)
+            if base_name(path.rpartition("/")[0]) in _LAUNCHER_FOLDERS and "." not in name:
+                return Program(path, (), interpreter, name, None, name, tuple(words))
+            stem = name.rpartition(".")[0] or name
+            return Program(path, (), interpreter, None, stem, name, tuple(words))
+    return Program("", interpreter=interpreter)
+
+
+def npm_package_of(path: str) -> tuple[str, str]:
+    """The innermost npm package that holds a path, less any platform suffix, and its folder."""
+    before, separator, inside = f"/{path}".rpartition("/node_modules/")
+    if not separator:
+        return "", ""
+    package = "/".join(inside.split("/", 2)[: 2 if inside.startswith("@") else 1])
+    folder = (before + separator + package)[1:]
+    for platform in _PLATFORMS:
+        package = package.partition(platform)[0]
+    return package.lower(), folder

@@ -1,13 +1,13 @@
 """The small grammars of environment values: flags, names, versions and markers."""
 
-from __future__ import annotations
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
+else:
+    Mapping = dict
 
-    Environment = Mapping[str, str]
-    Marker = str | tuple[str, ...]
+Environment = Mapping[str, str]
+Marker = str | tuple[str, ...]
 
 TRUE_WORDS = ("1", "true", "yes", "on")
 FALSE_WORDS = ("", "0", "false", "no", "off")
@@ -51,7 +51,9 @@ def matches(marker: Marker, environ: Environment) -> bool:
     """
     if isinstance(marker, tuple):
         return all(matches(part, environ) for part in marker)
-    name, equals, text = marker.partition("=")
+    if "=" not in marker:
+        return marker in environ and is_set(environ[marker])
+    name, _, text = marker.partition("=")
     value = environ.get(name.rstrip("*/"))
     if value is None:
         return False
@@ -59,7 +61,7 @@ def matches(marker: Marker, environ: Environment) -> bool:
         return text in value
     if name.endswith("/"):
         return f"/{text}/" in f"/{value}/".translate(str.maketrans("\\:;", "///"))
-    return value.strip().lower() == text.lower() if equals else is_set(value)
+    return value.strip().lower() == text.lower()
 
 
 def any_matches(markers: tuple[Marker, ...], environ: Environment) -> bool:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from .. import _state
-from .._detection.record import Record
-from .._detection.results import OTHER, Claim, Detection
+from .._detection.records import OTHER, Claim, Detection, Record
 from .._detection.values import is_slug
 from ._wire import DEFAULT_PREFIX, HTTP_TOKEN, Headers, Signals, header_text, read_signals
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from .. import _state
 from .._caller import Caller
 from .._detection.environment import split_declaration
+from .._detection.records import OTHER
 from .._detection.registry import Registry
-from .._detection.results import OTHER
 from .._detection.values import is_name, is_set, starts_like_version
 from ._compatible import classify_signals, classify_user_agent
 from ._wire import DEFAULT_PREFIX, Headers, Signals, read_signals

@@ -1,0 +1,66 @@
+"""In-house agents."""
+
+from __future__ import annotations
+
+from . import _state
+from ._detection.records import OTHER
+from ._detection.registry import Agent
+from ._detection.values import FALSE_WORDS, TRUE_WORDS, fold, is_name, variable_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+_RESERVED_NAMES = (OTHER, "none", "unknown", "any", *TRUE_WORDS, *FALSE_WORDS)
+
+
+def register(
+    name: str,
+    *,
+    vendor: str | None = None,
+    env: Iterable[str] = (),
+    programs: Iterable[str] = (),
+    version_env: str | None = None,
+) -> None:
+    """Add an in-house agent, or replace the built-in one of that name, and detect afresh.
+
+    Any one of `env` marks it: `NAME` when set, or `NAME=value`. `programs` are the base names of
+    its executables or scripts.
+    """
+    if not (isinstance(name, str) and is_name(name)) or fold(name) in _RESERVED_NAMES:
+        raise ValueError(
+            "name must be 1 to 64 of a-z0-9._- and not a flag, any, none, other or unknown"
+        )
+    if vendor is not None and not (isinstance(vendor, str) and is_name(vendor)):
+        raise ValueError("vendor must be None or 1 to 64 of a-z0-9._-")
+    markers, names = _strings("env", env), _strings("programs", programs)
+    if not all(_is_variable(variable_of(marker)) for marker in markers):
+        raise ValueError("each item of env must be NAME or NAME=value")
+    if any(not program or "/" in program or "\\" in program for program in names):
+        raise ValueError("each item of programs must be a base name, without a folder")
+    if version_env is not None and not _is_variable(version_env):
+        raise ValueError("version_env must be None or the name of a variable")
+
+    agent = Agent(
+        name,
+        vendor,
+        "registered",
+        "register()",
+        high=markers,
+        programs=tuple(program.lower().removesuffix(".exe") for program in names),
+        version_env=(version_env,) if version_env else (),
+    )
+    _state.registry = _state.registry.including(agent)
+    _state.detect_afresh()
+
+
+def _strings(argument: str, values: Iterable[str]) -> tuple[str, ...]:
+    is_collection = hasattr(values, "__iter__") and not isinstance(values, str | dict)
+    items = tuple(values) if is_collection else ()
+    if not is_collection or not all(isinstance(item, str) for item in items):
+        raise TypeError(f"{argument} must be a list of strings")
+    return items
+
+
+def _is_variable(name: object) -> bool:
+    return isinstance(name, str) and name.isascii() and name.isidentifier()
