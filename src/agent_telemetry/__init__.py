@@ -1,8 +1,8 @@
 """Find out, once and at import, which AI coding agent drives this process."""
 
 from . import _state
-from ._detection.records import Capabilities, Claim, Detection, Process
-from ._state import capabilities, current, detect, is_agent, is_agentic, known_agents
+from ._detection import Capabilities, Claim, Detection, Process
+from ._state import capabilities, current, is_agent, is_agentic, known_agents
 
 __all__ = [
     "AgentFilter",
@@ -22,12 +22,18 @@ __all__ = [
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._detect import detect
     from ._fields import log_fields
     from ._register import register
     from .logging import AgentFilter
 else:  # Hidden from type checkers, which would otherwise accept any misspelt name.
     # Every run pays for the import, so what not every program uses loads on first use.
-    _LAZY = {"AgentFilter": "logging", "log_fields": "_fields", "register": "_register"}
+    _LAZY = {
+        "AgentFilter": "logging",
+        "detect": "_detect",
+        "log_fields": "_fields",
+        "register": "_register",
+    }
 
     def __getattr__(name):
         if name not in _LAZY:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from ._detection.records import PublicRecord
+from ._detection import PublicRecord
 
 
 class Caller(PublicRecord, module="agent_telemetry.http"):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import _state
-from ._detection.records import Detection
+from ._detection import Detection
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from . import _state
-from ._detection.records import OTHER
-from ._detection.registry import Agent
-from ._detection.values import FALSE_WORDS, TRUE_WORDS, fold, is_name, variable_of
+from ._detection import OTHER
+from ._detection.environment import is_name
+from ._detection.registry import FALSE_WORDS, TRUE_WORDS, Agent, Registry, fold, variable_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,8 +50,17 @@ def register(
         programs=tuple(program.lower().removesuffix(".exe") for program in names),
         version_env=(version_env,) if version_env else (),
     )
-    _state.registry = _state.registry.including(agent)
+    _state.registry = _including(_state.registry, agent)
     _state.detect_afresh()
+
+
+def _including(registry: Registry, new: Agent) -> Registry:
+    """A copy with that agent at the end, or in its namesake's place and with its aliases."""
+    old = registry.find(new.name)
+    if old is None or fold(old.name) != fold(new.name):
+        return Registry([*registry.agents.values(), new])
+    new = new._replace(aliases=old.aliases)
+    return Registry(new if agent is old else agent for agent in registry.agents.values())
 
 
 def _strings(argument: str, values: Iterable[str]) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from . import _state
 from ._caller import Caller, read_note, serving
-from ._detection.records import Detection
+from ._detection import Detection
 from ._fields import LOG_FIELDS, check_options, log_values
 
 BLANK_RECORD = logging.LogRecord("", 0, "", 0, "", None, None)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ._detection.records import Detection
+from ._detection import Detection
 from ._extras import needs_extra
 from ._fields import (
     RESOURCE_FIELDS,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, MutableMapping
 from typing import Any
 
 from . import _state
-from ._detection.records import Detection
+from ._detection import Detection
 from ._fields import LOG_PREFIX
 from ._guard import guard
 from ._stamp import Stamp

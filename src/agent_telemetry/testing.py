@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from . import _state
-from ._detection.records import MODES, OTHER, RANK, Claim, Detection, operator_of
-from ._detection.values import parse_version
+from ._detection import MODES, OTHER, RANK, Claim, Detection, operator_of
+from ._detection.environment import parse_version
 
 __all__ = ["override"]
 

@@ -9,8 +9,8 @@ import sys
 from collections.abc import Sequence
 
 from .. import _state
+from .._detection import OTHER, RANK, Detection
 from .._detection.machine import examine, read_facts
-from .._detection.records import OTHER, RANK, Detection
 from . import render
 from .snapshot import WARNING, snapshot
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Sequence
 
-from .._detection.records import Clue, Detection
-from .._detection.registry import Agent
+from .._detection import Clue, Detection
+from .._detection.environment import forces_no_agent
+from .._detection.registry import Agent, variable_of
 from .._detection.resolve import Verdict
-from .._detection.values import variable_of
 from .._fields import resource_values
 from ..http import client_headers
 
@@ -44,7 +45,7 @@ def explanation(verdict: Verdict) -> str:
         (clue.agent, clue.confidence, f"{clue.source}:{clue.signal}", _fate(clue, verdict))
         for clue in verdict.clues
     ]
-    lines = [line(found), "", _table(rows) if rows else f"No claims: {verdict.reason}."]
+    lines = [line(found), "", _table(rows) if rows else _why_no_claims()]
     if found.corroborated:
         lines.append("Corroborated: independent kinds of evidence agree.")
     if found.ambiguous:
@@ -54,6 +55,12 @@ def explanation(verdict: Verdict) -> str:
     if found.ci:
         lines.append(f"The operator is ci, by {found.ci_provider or 'the CI variable'}.")
     return "\n".join(lines)
+
+
+def _why_no_claims() -> str:
+    if forces_no_agent(os.environ):
+        return "No claims: AGENT_TELEMETRY_AGENT=none switches detection off."
+    return "No claims: no variable, ancestor or file points to an agent."
 
 
 def _fate(clue: Clue, verdict: Verdict) -> str:

@@ -6,12 +6,11 @@ import datetime
 import platform
 import sys
 
+from .._detection import Detection
 from .._detection.environment import CI_PROVIDERS, DECLARATIONS, declared_clues
-from .._detection.records import Detection
-from .._detection.registry import Registry
+from .._detection.registry import FALSE_WORDS, TRUE_WORDS, Registry, matches, variable_of
 from .._detection.resolve import Facts
 from .._detection.tree import base_name
-from .._detection.values import FALSE_WORDS, TRUE_WORDS, matches, variable_of
 
 WARNING = "Read this before you post it: it names variables and programs on your machine."
 REDACTED = "<redacted>"

@@ -1,24 +1,13 @@
 """What the environment says: our switches, agents' declarations and markers, and CI."""
 
-from .records import MODES, OTHER, Clue, Confidence, Source
-from .registry import Registry
-from .values import (
-    TRUE_WORDS,
-    Environment,
-    Marker,
-    is_name,
-    is_set,
-    is_slug,
-    matches,
-    parse_version,
-    starts_like_version,
-    variable_of,
-)
+from . import MODES, OTHER, RANK, Clue, Source
+from .registry import TRUE_WORDS, Environment, Registry, is_set, matches, variable_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+_SLUG_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789-"
 SWITCHES = ("AGENT_TELEMETRY_AGENT", "FLY_INVOKED_BY")  # The first outranks the second.
 DECLARATIONS = (*SWITCHES, "AI_AGENT", "AGENT")
 # Gitea and Forgejo set GitHub's variable too, so they come before it.
@@ -111,23 +100,42 @@ def split_declaration(text: str, registry: Registry) -> tuple[str, str, str]:
     return text, "", ""
 
 
+def is_name(text: str) -> bool:
+    """1 to 64 of `a-z0-9._-`."""
+    return 0 < len(text) <= 64 and not text.strip(_SLUG_CHARACTERS + "._")
+
+
+def is_slug(text: str) -> bool:
+    """1 to 64 of `a-z0-9-`, not starting with `-`."""
+    return 0 < len(text) <= 64 and not text.strip(_SLUG_CHARACTERS) and text[0] != "-"
+
+
+def starts_like_version(text: str) -> bool:
+    return "0" <= text.removeprefix("v")[:1] <= "9"
+
+
+def parse_version(text: str) -> str | None:
+    """One to three groups of 1 to 5 ASCII digits, less a leading `v` and any suffix."""
+    version = text.strip().lower().removeprefix("v").partition("-")[0].partition("+")[0]
+    groups = version.split(".", 3)
+    numeric = version.isascii() and all(len(group) <= 5 and group.isdigit() for group in groups)
+    return version if numeric and len(groups) <= 3 else None
+
+
 def marker_clues(
     environ: Environment, files: tuple[str, ...], registry: Registry
 ) -> "Iterator[Clue]":
-    for agent in registry.agents.values():
-        levels: tuple[tuple[Confidence, tuple[Marker, ...]], ...] = (
-            ("high", agent.high),
-            ("medium", agent.medium),
-            ("low", agent.low),
-        )
-        for confidence, markers in levels:
-            for marker in markers:
+    agents = registry.agents.values()
+    for confidence in reversed(RANK):
+        for agent in agents:
+            for marker in getattr(agent, confidence):
                 if matches(marker, environ):
                     variable = variable_of(marker)
                     source: Source = "path" if variable == "PATH" else "environment"
                     yield Clue(agent.name, confidence, source, variable, "marker")
-        for file in agent.files:
-            if file in files:
+    for file in files:
+        for agent in agents:
+            if file in agent.files:
                 yield Clue(agent.name, "low", "file", agent.name, "marker")
 
 

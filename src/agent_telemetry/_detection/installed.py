@@ -2,10 +2,10 @@
 
 import os
 
+from .environment import parse_version
 from .machine import read_start
 from .registry import Agent
 from .tree import Program, npm_package_of
-from .values import parse_version
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ import sys
 import time
 
 from .._guard import guard
+from . import Confidence, Process
 from .environment import allows_tree
-from .records import Confidence, Process
 from .registry import Registry
 from .resolve import Facts, Verdict, resolve
 from .tree import arguments_matter

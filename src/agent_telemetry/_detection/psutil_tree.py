@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 import warnings
 
+from . import Process
 from .machine import MAX_BYTES, parse_cmdline
-from .records import Process
 from .tree import base_name, family_of
 
 TYPE_CHECKING = False

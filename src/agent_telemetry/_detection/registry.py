@@ -1,18 +1,25 @@
-"""What can be known about an agent, and the ways to look one up."""
+"""What can be known about an agent, how its markers match, and the ways to look one up."""
 
-from .records import Record
-from .values import Marker, fold
+from . import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
     from typing import Literal
 
     Tier = Literal["probed", "source", "doc", "community", "other-detector", "registered"]
+else:
+    Mapping = dict
+
+Environment = Mapping[str, str]
+Marker = str | tuple[str, ...]
+
+TRUE_WORDS = ("1", "true", "yes", "on")
+FALSE_WORDS = ("", "0", "false", "no", "off")
 
 
 class Agent(Record):
-    """One registry entry. `values.matches` gives the syntax of a marker."""
+    """One registry entry. `matches` gives the syntax of a marker."""
 
     name: str
     vendor: str | None
@@ -96,10 +103,40 @@ class Registry:
         """The entry of a claimed name. An unregistered agent's holds no facts."""
         return self.agents.get(name) or Agent(name, None, "registered", "")
 
-    def including(self, new: Agent) -> "Registry":
-        """A copy with that agent at the end, or in its namesake's place and with its aliases."""
-        old = self.find(new.name)
-        if old is None or fold(old.name) != fold(new.name):
-            return Registry([*self.agents.values(), new])
-        new = new._replace(aliases=old.aliases)
-        return Registry(new if agent is old else agent for agent in self.agents.values())
+
+def fold(name: str) -> str:
+    return name.strip().lower().replace("-", "").replace("_", "").replace(".", "")
+
+
+def is_set(value: str | None) -> bool:
+    return value is not None and value.strip().lower() not in FALSE_WORDS
+
+
+def matches(marker: Marker, environ: Environment) -> bool:
+    """`NAME` is set, `NAME=text` equals, `NAME*=text` contains, and a tuple needs all its parts.
+
+    `NAME/=a/b` holds those whole folders in a path or a list of paths.
+    """
+    if isinstance(marker, tuple):
+        return all(matches(part, environ) for part in marker)
+    if "=" not in marker:
+        return marker in environ and is_set(environ[marker])
+    name, _, text = marker.partition("=")
+    value = environ.get(name.rstrip("*/"))
+    if value is None:
+        return False
+    if name.endswith("*"):
+        return text in value
+    if name.endswith("/"):
+        return f"/{text}/" in f"/{value}/".translate(str.maketrans("\\:;", "///"))
+    return value.strip().lower() == text.lower()
+
+
+def any_matches(markers: tuple[Marker, ...], environ: Environment) -> bool:
+    return any(matches(marker, environ) for marker in markers)
+
+
+def variable_of(marker: Marker) -> str:
+    """The name that stands for a marker: its first variable."""
+    first = marker[0] if isinstance(marker, tuple) else marker
+    return first.partition("=")[0].rstrip("*/")

@@ -1,8 +1,7 @@
 """Which ancestors are agents: by program, or by the script or package behind an interpreter."""
 
-from .records import Parent, Process, Record
-from .registry import Agent, Registry
-from .values import Environment, any_matches, starts_like_version
+from . import Parent, Process, Record
+from .registry import Agent, Environment, Registry, any_matches
 
 _FAMILIES: dict[str, Parent] = {
     **dict.fromkeys(("node", "nodejs", "node-mainthread", "mainthread"), "node"),
@@ -36,7 +35,7 @@ class Program(Record):
 
 
 def name_ancestors(
-    ancestors: tuple[Process, ...], environ: Environment, marked: list[str], registry: Registry
+    ancestors: tuple[Process, ...], environ: Environment, marked: set[str], registry: Registry
 ) -> list[str | None]:
     """Each ancestor's agent, or None. `marked` holds the agents whose variables are set."""
     by_pid = {
@@ -52,7 +51,7 @@ def name_ancestors(
 
 
 def _agent_running(
-    program: Program, environ: Environment, marked: list[str], registry: Registry
+    program: Program, environ: Environment, marked: set[str], registry: Registry
 ) -> str | None:
     if packaged := registry.by_package.get(npm_package_of(program.path)[0]):
         return packaged.name
@@ -90,7 +89,7 @@ def arguments_matter(process: Process, registry: Registry) -> bool:
         or exe in registry.by_program
         or base_name(process.name) in registry.by_program
         or interpreter_of(process) is not None
-        or starts_like_version(exe)
+        or exe[0].isdigit()  # Named by its version.
     )
 
 

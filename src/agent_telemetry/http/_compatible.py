@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from .. import _state
-from .._detection.records import OTHER, Claim, Detection, Record
-from .._detection.values import is_slug
+from .._detection import OTHER, Claim, Detection, Record
+from .._detection.environment import is_slug
 from ._wire import DEFAULT_PREFIX, HTTP_TOKEN, Headers, Signals, header_text, read_signals
 
 # Those of agent-detector's 17 names that are only aliases here.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .._detection.records import Detection
+from .._detection import Detection
 from .._fields import check_detection
 from ._wire import DEFAULT_PREFIX, SPELLINGS, Style, check_prefix, check_style
 

@@ -1,0 +1,75 @@
+"""Detecting afresh, from this process or from given facts. No error repeats an argument."""
+
+from __future__ import annotations
+
+from . import _state
+from ._detection import RANK, Confidence, Detection, Process
+from ._detection import arguments as arguments
+from ._detection import rivals as rivals  # Loaded now, so that a pure call reads no file.
+from ._detection.machine import examine
+from ._detection.registry import Environment
+from ._detection.resolve import Facts, resolve
+from ._guard import guard
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+
+def detect(
+    environ: Environment | None = None,
+    *,
+    ancestors: Iterable[Process] | None = None,
+    tty: bool | None = None,
+    stderr_tty: bool | None = None,
+    minimum_confidence: Confidence = "medium",
+) -> Detection:
+    """Detect afresh. Given a mapping, it reads nothing from the machine.
+
+    `ancestors` is nearest first. Without a mapping, what is left out is read from this process.
+    """
+    if ancestors is not None and hasattr(ancestors, "__iter__"):
+        ancestors = tuple(ancestors)
+    error = _argument_error(environ, ancestors, (tty, stderr_tty), minimum_confidence)
+    if error:
+        del environ, ancestors, tty, stderr_tty, minimum_confidence  # Reporters print locals.
+        raise error
+    given = {"ancestors": ancestors, "tty": tty, "stderr_tty": stderr_tty}
+    given = {name: value for name, value in given.items() if value is not None}
+    with guard:
+        if environ is None:
+            return examine(_state.registry, minimum_confidence, **given).detection
+        facts = Facts(environ)._replace(**given)
+        return resolve(facts, _state.registry, minimum_confidence).detection
+    return Detection()
+
+
+def _argument_error(
+    environ: object, ancestors: object, terminals: tuple[object, ...], minimum: object
+) -> Exception | None:
+    if environ is not None and not (
+        hasattr(environ, "items")
+        and all(isinstance(part, str) for item in environ.items() for part in item)
+    ):
+        return TypeError("environ must be None or a mapping of strings to strings")
+    if ancestors is not None and not (
+        isinstance(ancestors, tuple) and all(map(_is_process, ancestors))
+    ):
+        return TypeError(
+            "ancestors must hold Process(name: str, exe: str | None, argv: tuple of str, "
+            "pid: int | None) objects"
+        )
+    if any(terminal not in (None, True, False) for terminal in terminals):
+        return TypeError("tty and stderr_tty must be True or False")
+    if not (isinstance(minimum, str) and minimum in RANK):
+        return ValueError(f"minimum_confidence must be one of: {', '.join(RANK)}")
+    return None
+
+
+def _is_process(process: object) -> bool:
+    return (
+        isinstance(process, Process)
+        and isinstance(process.argv, tuple | list)
+        and isinstance(process.pid, int | None)
+        and all(isinstance(text, str) for text in (process.name, process.exe or "", *process.argv))
+    )
