@@ -26,7 +26,7 @@ def per_call(work: Callable[[], object], calls: int) -> float:
 def compare(work: str, against: str, ours: Samples, theirs: Samples) -> Row:
     """The ratio is the median of each round's own."""
     ratio = statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
-    return work, against, _duration(ours), _duration(theirs), f"{ratio:.2f}"
+    return work, against, _duration(ours), _duration(theirs), f"{ratio:.3f}"
 
 
 def _duration(samples: Samples) -> str:

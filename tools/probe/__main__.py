@@ -101,9 +101,9 @@ def main() -> int:
         "--record",
         nargs="?",
         type=Path,
-        const=Path(__file__).resolve().parents[2] / "tests" / "cases" / "recorded",
+        const=Path(__file__).resolve().parents[2] / "tests" / "cases" / "probed",
         metavar="FOLDER",
-        help="write each run as a test case (default: tests/cases/recorded)",
+        help="write each run as a test case (default: tests/cases/probed)",
     )
     args = parser.parse_args()
     if not set(args.agents) <= set(RECIPES):

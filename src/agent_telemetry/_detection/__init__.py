@@ -77,6 +77,8 @@ class PublicRecord(Record):
     def __init__(self, *values: object, **named: object) -> None:
         super().__init__(*values, **named)
         given, fields = self.__dict__, self._fields.keys()
+        if len(values) == len(fields) and not named:
+            return
         required = fields - type(self).__dict__.keys()
         if len(given) < len(values) + len(named) or not required <= given.keys() <= fields:
             del self, values, named, given  # Error reporters print a traceback's locals.

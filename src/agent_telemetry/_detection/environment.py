@@ -134,9 +134,8 @@ def marker_clues(
                     source: Source = "path" if variable == "PATH" else "environment"
                     yield Clue(agent.name, confidence, source, variable, "marker")
     for file in files:
-        for agent in agents:
-            if file in agent.files:
-                yield Clue(agent.name, "low", "file", agent.name, "marker")
+        name = registry.by_file[file].name
+        yield Clue(name, "low", "file", name, "marker")
 
 
 def find_ci(environ: Environment, *, agent_sets_ci: bool) -> tuple[bool, str | None]:

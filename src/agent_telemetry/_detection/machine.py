@@ -34,14 +34,13 @@ def examine(registry: Registry, minimum: Confidence, **given: object) -> Verdict
 
 
 def read_facts(registry: Registry) -> Facts:
-    files = [file for agent in registry.agents.values() for file in agent.files]
     return Facts(
         # A miss is costly in `os.environ`, but only that ignores case on Windows.
         environ=os.environ if sys.platform == "win32" else os.environ.copy(),
         ancestors=read_ancestors(registry) if allows_tree(os.environ) else (),
         tty=is_terminal(1),
         stderr_tty=is_terminal(2),
-        files=tuple(filter(os.path.exists, files)),
+        files=tuple(filter(os.path.exists, registry.by_file)),
     )
 
 
@@ -87,9 +86,10 @@ def walk_proc(
         name, parent = parse_stat(read_start(f"{root}/{pid}/stat"))
         if parent is None:
             return
-        process = Process(name, _executable(f"{root}/{pid}/exe"), (), pid)
+        exe = _executable(f"{root}/{pid}/exe")
+        process = Process(name, exe, (), pid)
         if wants_arguments(process):
-            process = process._replace(argv=parse_cmdline(read_start(f"{root}/{pid}/cmdline")))
+            process = Process(name, exe, parse_cmdline(read_start(f"{root}/{pid}/cmdline")), pid)
         yield process
         pid = parent
 

@@ -12,7 +12,9 @@ else:
     Mapping = dict
 
 Environment = Mapping[str, str]
-Marker = str | tuple[str, ...]
+Names = tuple[str, ...]
+Marker = str | Names
+Markers = tuple[Marker, ...]
 
 TRUE_WORDS = ("1", "true", "yes", "on")
 FALSE_WORDS = ("", "0", "false", "no", "off")
@@ -25,54 +27,54 @@ class Agent(Record):
     vendor: str | None
     tier: "Tier"
     evidence: str
-    aliases: tuple[str, ...] = ()
+    aliases: Names = ()
     blind_spot: str = ""
 
     # Markers by confidence, the best first. A file only marks a workspace, so it is low.
-    high: tuple[Marker, ...] = ()
-    medium: tuple[Marker, ...] = ()
-    low: tuple[Marker, ...] = ()
-    files: tuple[str, ...] = ()
+    high: Markers = ()
+    medium: Markers = ()
+    low: Markers = ()
+    files: Names = ()
 
     # Its processes.
-    programs: tuple[str, ...] = ()
-    shared_programs: tuple[str, ...] = ()  # Unrelated programs have these names too.
-    hints: tuple[Marker, ...] = ()  # Too generic to claim, but enough to back a shared name.
-    npm: tuple[str, ...] = ()
+    programs: Names = ()
+    shared_programs: Names = ()  # Unrelated programs have these names too.
+    hints: Markers = ()  # Too generic to claim, but enough to back a shared name.
+    npm: Names = ()
     pypi: str | None = None
     conda: str | None = None
     pid_env: str | None = None
 
     # Its version.
-    version_env: tuple[str, ...] = ()
+    version_env: Names = ()
     path_env: str | None = None  # Holds the path of its executable.
-    version_folders: tuple[str, ...] = ()  # In that path, the next name is the version.
+    version_folders: Names = ()  # In that path, the next name is the version.
     outruns_package: bool = False  # It updates itself, so its package's version can be stale.
 
     # Its mode, and whether a person attends it.
-    shell_env: tuple[Marker, ...] = ()
-    harness_env: tuple[Marker, ...] = ()
-    attended_env: tuple[Marker, ...] = ()
-    headless_env: tuple[Marker, ...] = ()
-    attended_options: tuple[str, ...] = ()
-    headless_options: tuple[str, ...] = ()
-    attended_commands: tuple[str, ...] = ()  # "" stands for no subcommand.
-    headless_commands: tuple[str, ...] = ()
-    value_options: tuple[str, ...] = ()  # The word after one of these is no subcommand.
+    shell_env: Markers = ()
+    harness_env: Markers = ()
+    attended_env: Markers = ()
+    headless_env: Markers = ()
+    attended_options: Names = ()
+    headless_options: Names = ()
+    attended_commands: Names = ()  # "" stands for no subcommand.
+    headless_commands: Names = ()
+    value_options: Names = ()  # The word after one of these is no subcommand.
 
     # Habits that would mislead the decision.
-    borrows: tuple[str, ...] = ()  # Other agents' variables that it sets too.
+    borrows: Names = ()  # Other agents' variables that it sets too.
     built_on: str | None = None  # All evidence of that agent is this one's.
     sets_ci: bool = False
     never_gives_terminal: bool = False
     overwrites_ai_agent: Marker | bool = False  # Always, or in releases that set this marker.
 
-    context_files: tuple[str, ...] = ()
-    skill_dirs: tuple[str, ...] = ()
+    context_files: Names = ()
+    skill_dirs: Names = ()
 
     # Its own HTTP requests, by lowercase product. A closing `*` takes a family of products.
-    user_agents: tuple[str, ...] = ()  # These lead the header.
-    fetchers: tuple[str, ...] = ()  # These may follow a browser's products.
+    user_agents: Names = ()  # These lead the header.
+    fetchers: Names = ()  # These may follow a browser's products.
 
 
 class Registry:
@@ -80,10 +82,13 @@ class Registry:
 
     def __init__(self, agents: "Iterable[Agent]") -> None:
         self.agents = {agent.name: agent for agent in agents}
+        self.by_file: dict[str, Agent] = {}
         self.by_package: dict[str, Agent] = {}
         self.by_program: dict[str, list[Agent]] = {}
         self._by_spelling: dict[str, Agent] = {}
         for agent in self.agents.values():
+            for file in agent.files:
+                self.by_file[file] = agent
             for package in agent.npm:
                 self.by_package[package] = agent
             for program in agent.programs + agent.shared_programs:
@@ -132,7 +137,7 @@ def matches(marker: Marker, environ: Environment) -> bool:
     return value.strip().lower() == text.lower()
 
 
-def any_matches(markers: tuple[Marker, ...], environ: Environment) -> bool:
+def any_matches(markers: Markers, environ: Environment) -> bool:
     return any(matches(marker, environ) for marker in markers)
 
 

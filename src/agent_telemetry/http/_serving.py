@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import functools
 import sys
 from collections.abc import Mapping
 from typing import Any, Protocol
 
 from .. import _state
 from .._caller import Caller
-from .._detection.registry import Registry
 from .._guard import guard
 from ._identify import caller_of
-from ._wire import Headers, Signals, header_text, signal_names
+from ._wire import MAX_HEADER_LENGTH, Headers, Signals, header_text, signal_names
+
+_MAX_RECENT = 256
 
 
 class Counter(Protocol):
@@ -24,8 +24,10 @@ class Counter(Protocol):
 class Visit(dict[str, str]):
     """A request's few headers that matter, already read. A counter need not read them again."""
 
-    signals = Signals("", "", "", "")
-    caller = Caller()
+    def __init__(self, names: Signals, signals: Signals) -> None:
+        super().__init__((name, text) for name, text in zip(names, signals, strict=True) if text)
+        self.signals = signals
+        self.caller = caller_of(signals, _state.registry)
 
 
 class Reception:
@@ -39,25 +41,27 @@ class Reception:
         self.counter = counter
         self.names = signal_names(header_prefix)
         self._cgi_names = [f"HTTP_{name.upper().replace('-', '_')}" for name in self.names]
+        self._recent: dict[object, Visit] = {}
+        self._unknown = Visit(self.names, Signals("", "", "", ""))
 
     def identify(self, values: tuple[object, ...]) -> Visit:
-        """From the raw values of the headers in `names`."""
+        """From the raw values of the headers in `names`. Most requests repeat an earlier one's."""
         try:
-            return _visit(self.names, tuple(map(header_text, values)), _state.registry)
+            key = (values, _state.registry)
+            visit = self._recent.get(key)
+            if visit is None:
+                visit = Visit(self.names, Signals(*map(header_text, values)))
+                if len(self._recent) >= _MAX_RECENT:
+                    self._recent.clear()
+                if sum(map(sys.getsizeof, values)) < MAX_HEADER_LENGTH:
+                    self._recent[key] = visit
+            return visit
         except Exception as fault:
             guard.absorb(fault)
-            return Visit()
+            return self._unknown
 
     def identify_cgi(self, environ: Mapping[str, Any]) -> Visit:
         return self.identify(tuple(map(environ.get, self._cgi_names)))
-
-
-@functools.lru_cache(maxsize=256)
-def _visit(names: Signals, texts: tuple[str, ...], registry: Registry) -> Visit:
-    visit = Visit({name: text for name, text in zip(names, texts, strict=True) if text})
-    visit.signals = Signals(*texts)
-    visit.caller = caller_of(visit.signals, registry)
-    return visit
 
 
 def tag_span(caller: Caller) -> bool:

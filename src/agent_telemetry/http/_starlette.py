@@ -8,6 +8,7 @@ from typing import Any
 
 
 def route_template(scope: Mapping[str, Any]) -> str | None:
+    route = scope.get("route")
     prefix, routes = "", getattr(scope.get("router"), "routes", ())
     if "app_root_path" in scope:
         # A route lacks its mounts' prefixes, and `root_path` has them only with raw values.
@@ -20,7 +21,6 @@ def route_template(scope: Mapping[str, Any]) -> str | None:
         if not routes:
             return f"{prefix}/{{path}}"  # Static files, or an application of another kind.
 
-    route = scope.get("route")
     included = scope.get("fastapi", {}).get("effective_route_context")
     if included is not None and included.original_route is route:  # It has its routers' prefixes.
         route = included.starlette_route or included

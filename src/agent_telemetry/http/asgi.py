@@ -31,7 +31,7 @@ class CallerMiddleware:
     ) -> None:
         self.app = app
         self._reception = Reception(counter, header_prefix)
-        self._names = [name.encode() for name in self._reception.names]
+        self._places = {name.encode(): i for i, name in enumerate(self._reception.names)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] not in ("http", "websocket"):
@@ -63,20 +63,23 @@ class CallerMiddleware:
             self._count(scope, visit, status)
 
     def _identify(self, scope: Scope) -> Visit:
+        values: list[bytes | None] = [None] * len(self._places)
         try:
-            # Reversed, so that of a repeated header the first counts.
-            headers = {name.lower(): value for name, value in [*scope.get("headers", ())][::-1]}
-            return self._reception.identify(tuple(map(headers.get, self._names)))
+            for name, value in scope.get("headers", ()):
+                place = self._places.get(name.lower())
+                if place is not None and values[place] is None:  # The first of a repeat counts.
+                    values[place] = value
         except Exception as fault:
             guard.absorb(fault)
-            return Visit()
+        return self._reception.identify(tuple(values))
 
     def _count(self, scope: Scope, visit: Visit, status: int) -> None:
         counter = self._reception.counter
         try:
             if counter is not None and scope["type"] == "http":
-                root = scope.get("app_root_path", scope.get("root_path", ""))
-                path = scope["path"].removeprefix(root)
-                counter.observe(scope["method"], route_template(scope), path, visit, status)
+                template, path = route_template(scope), scope["path"]
+                if template is None:
+                    path = path.removeprefix(scope.get("app_root_path", scope.get("root_path", "")))
+                counter.observe(scope["method"], template, path, visit, status)
         except Exception as fault:
             guard.absorb(fault)
