@@ -72,8 +72,8 @@ def agent_resource(
 def parent_trace_context() -> Context:
     """The agent's span if it passed one in TRACEPARENT, else the current context."""
     with guard:
-        # No other key: the propagator logs a malformed `tracestate` verbatim.
-        carrier = {"traceparent": os.environ.get("TRACEPARENT", "")}
+        # No other key: the propagator logs a malformed `tracestate` verbatim, and a long value.
+        carrier = {"traceparent": os.environ.get("TRACEPARENT", "")[:256]}
         return TraceContextTextMapPropagator().extract(carrier, get_current())
     return get_current()
 

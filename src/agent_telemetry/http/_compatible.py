@@ -5,7 +5,15 @@ from __future__ import annotations
 from .. import _state
 from .._detection import OTHER, Claim, Detection, Record
 from .._detection.environment import is_slug
-from ._wire import DEFAULT_PREFIX, HTTP_TOKEN, Headers, Signals, header_text, read_signals
+from ._wire import (
+    DEFAULT_PREFIX,
+    HTTP_TOKEN,
+    Headers,
+    Signals,
+    argument_error,
+    header_text,
+    read_signals,
+)
 
 # Those of agent-detector's 17 names that are only aliases here.
 _AGENT_DETECTOR_ALIASES = ("augment-cli", "copilot-cli", "cursor-cli")
@@ -84,6 +92,9 @@ def classify_user_agent(user_agent: str | None) -> LlmClient | None:
 
 def classify_request(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -> Classification:
     """Bounded labels from the client headers alone, as client-signals gives them."""
+    if error := argument_error(headers, header_prefix):
+        del headers
+        raise error
     return classify_signals(read_signals(headers, header_prefix))
 
 

@@ -11,7 +11,7 @@ from .._detection import OTHER
 from .._detection.environment import is_name, split_declaration, starts_like_version
 from .._detection.registry import Registry, is_set
 from ._compatible import classify_signals, classify_user_agent
-from ._wire import DEFAULT_PREFIX, Headers, Signals, read_signals
+from ._wire import DEFAULT_PREFIX, Headers, Signals, argument_error, read_signals
 
 _TOKENS = ("agent/", "aiagent/", "ai-agent/", "coding-agent/")
 _PUNCTUATION = str.maketrans("()[];,", "      ")
@@ -20,6 +20,9 @@ _LLM_VENDORS = {"claude": "claude-ai", "openai": "chatgpt"}  # The others are re
 
 def identify_caller(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -> Caller:
     """The caller, by the client headers, a User-Agent token, or an agent's own User-Agent."""
+    if error := argument_error(headers, header_prefix):
+        del headers
+        raise error
     return caller_of(read_signals(headers, header_prefix), _state.registry)
 
 

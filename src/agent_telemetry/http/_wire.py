@@ -55,12 +55,19 @@ def header_text(value: object) -> str:
     return value if isinstance(value, str) else value.decode("latin-1")
 
 
+def argument_error(headers: object, prefix: str) -> Exception | None:
+    """Returned, so that the caller can drop `headers` first: error reporters print locals."""
+    if not hasattr(headers, "items"):
+        return TypeError(f"headers must be a mapping, not {type(headers).__name__}")
+    try:
+        check_prefix(prefix)
+    except ValueError as error:
+        return error.with_traceback(None)
+    return None
+
+
 def read_signals(headers: Headers, prefix: str) -> Signals:
     """From any mapping, in any letter case. Of a repeated header, the first counts."""
-    if not hasattr(headers, "items"):
-        kind = type(headers).__name__
-        del headers  # Error reporters print a traceback's locals.
-        raise TypeError(f"headers must be a mapping, not {kind}")
     names = signal_names(prefix)
     found: dict[str, str] = {}
     for key, value in headers.items():

@@ -11,7 +11,15 @@ from ._compatible import classify_signals
 from ._identify import caller_of
 from ._routes import check_prefixes, route_label
 from ._serving import Visit
-from ._wire import DEFAULT_PREFIX, Headers, Style, check_prefix, check_style, read_signals
+from ._wire import (
+    DEFAULT_PREFIX,
+    Headers,
+    Style,
+    argument_error,
+    check_prefix,
+    check_style,
+    read_signals,
+)
 
 with needs_extra("prometheus"):
     from prometheus_client import REGISTRY, CollectorRegistry, Counter
@@ -72,6 +80,9 @@ class RequestCounter:
             return False
         if isinstance(headers, Visit):
             signals, caller = headers.signals, headers.caller
+        elif error := argument_error(headers, self._header_prefix):
+            del headers
+            raise error
         else:
             signals = read_signals(headers, self._header_prefix)
             caller = caller_of(signals, _state.registry)

@@ -1,0 +1,44 @@
+import logging
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import CLAUDE, FAULTS_FILE
+
+import agent_telemetry as at
+from agent_telemetry import _state
+from agent_telemetry._guard import guard
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=200,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def same_whoever_runs_it(monkeypatch):
+    """Each test starts under a simulated Claude Code, and leaves the process as it found it."""
+    found = at.detect(CLAUDE)
+    monkeypatch.setattr(_state, "registry", _state.registry)
+    monkeypatch.setattr(_state, "detected", found)
+    monkeypatch.setattr(_state, "active", found)
+    monkeypatch.setattr(logging.root, "filters", [])
+    monkeypatch.setattr(logging.Logger, "makeRecord", logging.Logger.makeRecord)
+    for name in ("OTEL_RESOURCE_ATTRIBUTES", "OTEL_EXPERIMENTAL_RESOURCE_DETECTORS", "TRACEPARENT"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("OTEL_SDK_DISABLED", "OTEL_TRACES_SAMPLER", "OTEL_SERVICE_NAME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("no_proxy", "*")
+
+
+@pytest.fixture(autouse=True)
+def guard_caught_nothing():
+    yield
+    faults = [*guard.faults, *(FAULTS_FILE.read_text().split("\n") if FAULTS_FILE.exists() else [])]
+    guard.faults.clear()
+    FAULTS_FILE.unlink(missing_ok=True)
+    assert faults == []

@@ -1,0 +1,167 @@
+"""The two readers, on real processes that the test starts, and on a made-up /proc."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+from support import WITH_TREE, linux_only, python, run
+
+import agent_telemetry as at
+from agent_telemetry import _state
+from agent_telemetry._detection import machine
+from agent_telemetry._detection.installed import installed_version, manifest_version
+from agent_telemetry._detection.psutil_tree import clean_arguments, skip_own_launchers
+from agent_telemetry._detection.tree import arguments_matter, program_of
+
+RELAY = (
+    "import os, subprocess, sys; sys.exit(subprocess.call([sys.executable, os.environ['NEXT']]))"
+)
+BOTH_READERS = """
+import json
+from agent_telemetry._detection import machine, psutil_tree
+walks = machine.walk_proc(lambda _: True), psutil_tree.walk_psutil(lambda _: True)
+print(json.dumps([[next(walk)._asdict() for _ in range(3)] for walk in walks]))
+"""
+
+
+@linux_only
+def test_both_readers_give_the_same_tree(tmp_path):
+    odd = shutil.copy("/bin/sh", tmp_path / "a) (b c")
+    (tmp_path / "aider").write_text(RELAY)
+    (tmp_path / "report.py").write_text(BOTH_READERS)
+    inner = f"'{odd}' -c '{sys.executable} {tmp_path}/aider --test; :'; :"
+    done = run("/bin/sh", "-c", inner, env={"NEXT": f"{tmp_path}/report.py"})
+    from_proc, from_psutil = json.loads(done.stdout)
+    assert from_proc == from_psutil
+    assert from_proc[0]["argv"][1:] == [f"{tmp_path}/aider", "--test"]
+    assert (from_proc[1]["name"], from_proc[1]["exe"]) == ("a) (b c", str(odd))
+
+
+@pytest.mark.parametrize("reader", ["", "machine.walk_proc = psutil_tree.walk_psutil"])
+def test_a_real_ancestor_gives_the_name_and_the_installed_version(tmp_path, reader):
+    (tmp_path / "lib/python3.12/site-packages/aider_chat-0.86.2.dist-info").mkdir(parents=True)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/aider").write_text(RELAY)
+    (tmp_path / "report.py").write_text(
+        "import agent_telemetry as at\n"
+        f"from agent_telemetry._detection import machine, psutil_tree\n{reader}\n"
+        "found = at.detect(); print(found.agent, found.version, found.headless, found.parent)"
+    )
+    env = WITH_TREE | {"NEXT": f"{tmp_path}/report.py"}
+    done = run(sys.executable, tmp_path / "bin/aider", "--message", "hi", env=env)
+    assert done.stdout == "aider 0.86.2 True python\n"
+
+
+@linux_only
+def test_a_deleted_executable_keeps_its_name(tmp_path):
+    agent = shutil.copy("/bin/sh", tmp_path / "codex")
+    script = f"rm {agent}; agent-telemetry --format json; :"
+    found = json.loads(run(agent, "-c", script, env=WITH_TREE).stdout)
+    assert (found["agent"], found["source"]) == ("codex", "process")
+
+
+@linux_only
+def test_a_real_terminal_is_seen():
+    code = """
+        import os, pty
+        out = os.dup(1)
+        os.dup2(pty.openpty()[1], 1)
+        import agent_telemetry as at
+        os.write(out, f"{at.current().agent} {at.current().operator}".encode())
+    """
+    assert python(code, env={"CLAUDECODE": "1"}) == "None interactive"
+
+
+def made_up_proc(root, parents):
+    for pid, parent in parents.items():
+        (root / str(pid)).mkdir()
+        (root / str(pid) / "stat").write_bytes(b"1 (half \xe2\x82) S %d 0" % parent)
+    return str(root)
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("parents", "pids"),
+    [
+        ({}, []),
+        ({"self": 5, 5: 4, 4: 0}, [5, 4]),
+        ({"self": 5, 5: 4}, [5]),
+        ({"self": 5, 5: 4, 4: 5}, [5, 4]),
+    ],
+    ids=["no proc", "unreadable exe and cmdline", "vanished", "loop"],
+)
+def test_the_walk_keeps_what_it_can_read(tmp_path, parents, pids):
+    walk = machine.walk_proc(lambda _: True, made_up_proc(tmp_path, parents))
+    assert [process.pid for process in walk] == pids
+
+
+@linux_only
+def test_the_walk_stops_at_its_deadline(monkeypatch):
+    monkeypatch.setattr(machine, "WALK_SECONDS", -1)
+    count = len(machine.read_ancestors(_state.registry))
+    assert count <= 1
+
+
+def test_arguments_are_bounded_and_hold_no_environment():
+    assert clean_arguments(["pi", "", "TOKEN=secret", "--model=x"]) == ("pi", "", "--model=x")
+    assert clean_arguments(["codex", "-m", "x" * 9000, "exec"]) == ("codex", "-m", "...")
+    assert machine.parse_cmdline(b"pi".ljust(machine.MAX_BYTES, b"\0")) == ("pi",)
+
+
+@pytest.mark.parametrize(
+    ("exe", "matters"),
+    [("/bin/bash", False), ("/bin/node", True), ("/a/codex", True), (None, True)],
+)
+def test_arguments_are_read_only_where_they_matter(exe, matters):
+    assert arguments_matter(at.Process(exe=exe), _state.registry) is matters
+
+
+def test_windows_launchers_are_no_parents(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["C:\\venv\\Scripts\\my-cli"])
+    monkeypatch.setattr(sys, "base_prefix", "elsewhere")
+    exes = [sys.executable, "C:\\venv\\Scripts\\my-cli.exe", "cmd.exe", "my-cli.exe"]
+    kept = skip_own_launchers(at.Process(exe=exe) for exe in exes)
+    assert [process.exe for process in kept] == exes[2:]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "version"),
+    [
+        (b'{"name":"x","version":"1.2.3-linux-x64"}', "1.2.3"),
+        (b'{"scripts": {"version": "9"}, "about": "a \\"{", "version" : "2.0", "cut', "2.0"),
+        (b'{"keywords": ["version", "7"]}', None),
+        (b'{"version": "CANARY"}', None),
+        (b"\xff\xfe", None),
+    ],
+)
+def test_manifest_version(manifest, version):
+    assert manifest_version(manifest) == version
+
+
+def version_on_disk(agent, *argv):
+    program = program_of(at.Process(exe=str(argv[0]), argv=tuple(map(str, argv))))
+    return installed_version(_state.registry.entry(agent), (program,))
+
+
+@linux_only
+def test_a_launcher_leads_to_its_npm_package(tmp_path):
+    package = tmp_path / "lib/node_modules/@google/gemini-cli"
+    package.mkdir(parents=True)
+    (package / "package.json").write_text('{"version": "0.72.0"}')
+    (tmp_path / "gemini").symlink_to(package / "bundle/gemini.js")
+    assert version_on_disk("gemini-cli", "node", tmp_path / "gemini") == "0.72.0"
+    assert version_on_disk("qwen-code", "node", tmp_path / "gemini") is None
+
+    (package / "package.json").unlink()
+    os.mkfifo(package / "package.json")
+    assert version_on_disk("gemini-cli", "node", tmp_path / "gemini") is None
+
+
+def test_a_conda_record_gives_a_version_unless_two_disagree(tmp_path):
+    (tmp_path / "conda-meta").mkdir()
+    (tmp_path / "conda-meta/crush-0.46.1-h1_0.json").touch()
+    assert version_on_disk("crush", tmp_path / "bin/crush") == "0.46.1"
+    (tmp_path / "conda-meta/crush-0.50.0-h1_0.json").touch()
+    assert version_on_disk("crush", tmp_path / "bin/crush") is None

@@ -1,0 +1,63 @@
+import random
+
+import pytest
+from prometheus_client import CollectorRegistry, generate_latest
+
+from agent_telemetry.http.prometheus import RequestCounter
+
+HEADERS = {"Fly-Client-Interactive": "false", "Fly-Client-Agent": "copilot"}
+LABELS = {"service": "api", "route": "GET /v1/a", "operator": "agent"}
+
+
+@pytest.mark.parametrize(
+    ("status", "label"), [(101, "2xx"), (204, "2xx"), (302, "3xx"), (499, "4xx"), (999, "5xx")]
+)
+def test_our_style(status, label):
+    registry = CollectorRegistry()
+    counter = RequestCounter("api", ["/v1"], registry=registry)
+    assert counter.observe("get", "/v1/a", "/v1/a", HEADERS, status) is True
+    assert counter.observe("GET", "/health", "/health", HEADERS, status) is False
+    labels = LABELS | {"agent": "github-copilot", "status": label}
+    assert registry.get_sample_value("ai_agent_requests_total", labels) == 1
+
+
+def test_client_signals_style_shares_a_registry_with_others():
+    registry = CollectorRegistry()
+    RequestCounter("api", ["/v1"], registry=registry)
+    for _ in range(2):
+        counter = RequestCounter("api", ["/v1"], style="client-signals", registry=registry)
+        counter.observe("GET", "/v1/a", "/v1/a", HEADERS, 500)
+    name = "fly_client_signals_requests_total"
+    assert registry.get_sample_value(name, LABELS | {"agent": "copilot"}) == 2
+    help_line = f"# HELP {name} Requests classified by coarse client signals"
+    assert help_line in generate_latest(registry).decode()
+
+
+def test_random_requests_leave_few_series():
+    registry, rng = CollectorRegistry(), random.Random(0)
+    counter = RequestCounter("api", ["/v1"], registry=registry)
+    for index in range(100_000):
+        junk = f"canary{rng.getrandbits(40):x}"
+        headers = {
+            "User-Agent": rng.choice([junk, f"a/1 agent/{junk}", f"opencode/{index}"]),
+            "Fly-Client-Interactive": rng.choice([junk, "true"]),
+            "Fly-Client-Agent": rng.choice([junk, f"{junk} !"]),
+        }
+        counter.observe(rng.choice([junk, "GET"]), None, f"/v1/{junk}", headers, rng.randrange(999))
+    text = generate_latest(registry).decode()
+    assert text.count("ai_agent_requests_total{") == 2 * 4 * 4  # Methods, callers, statuses.
+    assert "canary" not in text.lower()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        (("", ["/"]), {}, "service"),
+        (("api", "/v1"), {}, "list"),
+        (("api", ["v1"]), {}, "slash"),
+        (("api", ["/"]), {"style": "fly"}, "ai-agent, client-signals"),
+    ],
+)
+def test_wrong_arguments(arguments, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        RequestCounter(*arguments, registry=None, **options)

@@ -1,0 +1,180 @@
+"""The wire formats, beside the projects that defined them."""
+
+import itertools
+
+import agent_detector
+import client_signals
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import load_cases, process
+
+import agent_telemetry as at
+from agent_telemetry import http
+from agent_telemetry.http import Caller
+
+INSTRUMENTED = {"Fly-Client-Interactive": "false"}
+
+
+def named(agent):
+    return at.detect({"AI_AGENT": agent})
+
+
+@pytest.mark.parametrize("name", sorted(agent_detector.KNOWN_AGENTS))
+def test_agent_detector_and_we_read_each_other(name):
+    ours = named(name)
+    assert http.parse_invoking_agent(f"a/1 AI-Agent/{name}").agent == ours.agent != "other"
+    theirs = agent_detector.parse_invoking_agent(http.user_agent("a/1", ours))
+    assert named(theirs.agent).agent == ours.agent
+
+
+@given(
+    st.lists(st.sampled_from([*"a/1 \t(é", "a/1 ", "AI-Agent/", "ai-agent/", "codex", "Codex"])),
+    st.sampled_from([None, "a", "A"]),
+    st.sampled_from(["", " AI-Agent/codex"]),
+)
+def test_the_strict_parser_agrees_with_agent_detectors(pieces, product, ending):
+    header = "".join(pieces) + ending
+    ours = http.parse_invoking_agent(header, expected_product=product)
+    theirs = agent_detector.parse_invoking_agent(header, expected_product=product)
+    assert (ours and ours.claims) == (theirs and (at.Claim(**vars(theirs)),))
+
+
+def test_an_empty_expected_product_is_wrong():
+    with pytest.raises(ValueError, match="expected_product"):
+        http.parse_invoking_agent(None, expected_product="")
+
+
+@pytest.mark.parametrize("name", sorted({m["agent"] for m in client_signals.KNOWN_MARKERS}))
+def test_we_write_and_read_what_client_signals_writes(name):
+    for tty, ci in itertools.product([True, False], repeat=2):
+        signals = client_signals.Signals(tty, "node", name, "env:FLY_INVOKED_BY", ci)
+        env = {"FLY_INVOKED_BY": name, "CI": str(ci)}
+        found = at.detect(env, tty=tty, ancestors=[process("node")])
+        headers, suffix = (
+            client_signals.headers_for(signals),
+            client_signals.user_agent_suffix(signals),
+        )
+        assert http.client_headers(found) == headers
+        assert http.user_agent("", found, style="client-signals") == suffix
+        assert http.classify_request(headers).agent == name
+        assert http.identify_caller(headers) == Caller(
+            found.agent, client_signals.operator(signals)
+        )
+        assert http.identify_caller({"User-Agent": f"a/1 {suffix}"}).agent == found.agent
+
+
+@pytest.mark.parametrize("style", ["ai-agent", "client-signals"])
+def test_every_agent_survives_the_round_trip(style):
+    at.register("acme_bot")
+    for name in (*at.known_agents(), "other"):
+        header = http.user_agent("a/1", named(name), style=style)
+        assert http.identify_caller({"user-agent": header}).agent == name
+        assert http.identify_caller(http.client_headers(named(name))).agent == name
+
+
+def test_what_goes_on_the_wire():
+    low = at.detect({"REPL_ID": "r"}, minimum_confidence="low")
+    assert http.client_headers(low) == INSTRUMENTED | {"Fly-Client-Parent": "other"}
+    assert http.user_agent("a/1", low) == "a/1"
+    by_tree = at.detect({}, ancestors=[process("node /usr/bin/copilot")])
+    assert http.client_headers(by_tree)["Fly-Client-Agent-Source"] == "process:github-copilot"
+    private = at.detect({"AI_AGENT": "codex", "DO_NOT_TRACK": "1"})
+    assert http.client_headers(private) == {}
+    assert http.user_agent("a/1", private, style="client-signals") == "a/1"
+
+
+def test_a_user_agent_has_one_suffix():
+    both = http.user_agent(http.user_agent("a/1 (linux)", style="client-signals"))
+    assert both == http.user_agent(both) == "a/1 (linux) AI-Agent/claude-code"
+
+
+@pytest.mark.parametrize("case", load_cases("user-agents.json"), ids=lambda c: c["user_agent"][:30])
+def test_recorded_and_reported_user_agents(case):
+    operator = "agent" if case["agent"] else "uninstrumented"
+    assert http.identify_caller({"User-Agent": case["user_agent"]}) == Caller(
+        case["agent"], operator
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "agent"),
+    [
+        ("claude-cli/2.1.358 (external, sdk-cli)", "claude-code"),
+        ("Kilo-Code/7.7.7 ai-sdk/provider-utils/4.0.27", "kilo"),
+        ("gh/2 (linux; AGENT/claude-code_2-1-3_agent)", "claude-code"),
+        ("a/1 [agent/v0]", "v0"),
+        ("a/1 agent/unknown agent/codex", "codex"),
+        ("opencode/1.0 agent/pi", "pi"),
+        ("claude-desktop/1", "claude-ai"),
+        ("openai-mcp/1", "chatgpt"),
+        ("windsurf-ide/1", "windsurf"),
+        ("Claude-SearchBot/1.0", None),
+        ("anthropic-sdk-go/1.0", None),
+        ("Mozilla/5.0 (compatible; GPTBot/1.2)", None),
+        ("amazon-ssm-agent/3.3", None),
+        ("Elastic Agent/v8.1.0", None),
+        ("a/1 user-agent/codex agent=codex agent/ agent/none", None),
+        ("Pi-hole/6", None),
+        ("codex-storage/1", None),
+        ("a/1 opencode/1", None),
+        ("opencode/1 ".ljust(4096, "x"), "opencode"),
+        ("opencode/1 ".ljust(4097, "x"), None),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_whole_products_only(header, agent):
+    assert http.identify_caller({"User-Agent": header}).agent == agent
+
+
+@pytest.mark.parametrize(
+    ("headers", "caller"),
+    [
+        (INSTRUMENTED | {"FLY-CLIENT-AGENT": "Codex_CLI"}, Caller("codex", "agent")),
+        (INSTRUMENTED | {"Fly-Client-Agent": "mine"}, Caller("pi", "agent")),
+        (INSTRUMENTED | {"Fly-Client-CI": "true"}, Caller("pi", "ci")),
+        ({b"fly-client-interactive": b"0", b"fly-client-agent": b"amp"}, Caller("amp", "agent")),
+        ({"user-agent": "kilo/1", "Fly-Client-Interactive": None, 7: 7}, Caller("pi", "agent")),
+    ],
+)
+def test_client_headers_beside_a_user_agent(headers, caller):
+    assert http.identify_caller({"User-Agent": ["pi/1", "kilo/1"]} | headers) == caller
+
+
+@pytest.mark.parametrize(
+    ("interactive", "agent", "ci", "wanted"),
+    [
+        ("perhaps", "codex", "true", "uninstrumented none"),
+        (" T ", "", "perhaps", "interactive none"),
+        ("F", "two words", "0", "automated_unattributed none"),
+        ("1", " Kilo-Code ", "", "agent kilo-code"),
+        ("0", "qwen-code", "t", "ci other"),
+    ],
+)
+def test_classify_request(interactive, agent, ci, wanted):
+    headers = {"x-client-interactive": interactive, "X-Client-Agent": agent, "X-CLIENT-CI": ci}
+    got = http.classify_request(headers, header_prefix="X")
+    assert f"{got.operator} {got.agent}" == wanted
+
+
+def test_classify_user_agent():
+    got = http.classify_user_agent("GPT-runner/1")
+    assert (got.kind, got.vendor, got.label) == ("agent", "openai", "ChatGPT")
+    assert got.suggested_id == "agent:openai"
+    assert not any(map(http.classify_user_agent, [None, "", " claude-x", "Cursor/1", "a claude-x"]))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "label"),
+    [
+        ((" put ", "/v2/{id}", "/v2/7", ["/v2/"]), "PUT /v2/{id}"),
+        (("GET", None, "/v2", ["/x", "/v2"]), "GET unmatched"),
+        (("BREW", "/pot", "/pot", ["/"]), "UNKNOWN /pot"),
+        (("GET", "/v20", "/v20", ["/v2"]), None),
+        (("GET", "/{any}", "/v2/7", ["/v2"]), None),
+        (("GET", None, "", ["/"]), None),
+        (("GET", "/v2", "/v2", []), None),
+    ],
+)
+def test_tracked_route(arguments, label):
+    assert http.tracked_route(*arguments) == label

@@ -1,0 +1,156 @@
+"""Routes and options, in process."""
+
+import io
+from wsgiref.util import FileWrapper, setup_testing_defaults
+
+import flask
+import pytest
+from fastapi import APIRouter, FastAPI, WebSocket
+from fastapi.testclient import TestClient
+from prometheus_client import CollectorRegistry
+from starlette.applications import Starlette
+from starlette.responses import PlainTextResponse
+from starlette.routing import Mount, Route
+from support import python
+
+from agent_telemetry.http import Caller, asgi, bind_caller, current_caller, wsgi
+from agent_telemetry.http.prometheus import RequestCounter
+
+ACME = {"Acme-Client-Interactive": "false", "Acme-Client-Agent": "codex"}
+
+
+@pytest.fixture
+def registry():
+    return CollectorRegistry()
+
+
+def counted(registry):
+    samples = [s for family in registry.collect() for s in family.samples if "total" in s.name]
+    return [tuple(s.labels[key] for key in ("route", "agent", "status")) for s in samples]
+
+
+def nested_app():
+    inner, outer, app, sub = APIRouter(prefix="/in"), APIRouter(), FastAPI(), FastAPI()
+    inner.get("/{item}")(lambda: "ok")
+    inner.post("/new")(lambda: "ok")
+    outer.include_router(inner, prefix="/out")
+    sub.include_router(inner)
+    app.include_router(outer, prefix="/v1")
+    app.mount("/t/{tenant}", sub)
+    app.mount("/static", PlainTextResponse("ok"))
+    leaf = Route("/{leaf}", lambda request: PlainTextResponse("ok"))
+    app.mount("/s", Starlette(routes=[Mount("/{a}", routes=[leaf])]))
+    return app
+
+
+@pytest.mark.parametrize("root_path", ["", "/proxy"])
+@pytest.mark.parametrize(
+    ("request_line", "route"),
+    [
+        ("GET /v1/out/in/7", "GET /v1/out/in/{item}"),
+        ("POST /v1/out/in/new", "POST /v1/out/in/new"),
+        ("GET /t/CANARY/in/7", "GET /t/{tenant}/in/{item}"),
+        ("GET /t/CANARY/nothing", "GET unmatched"),
+        ("GET /static/CANARY.css", "GET /static/{path}"),
+        ("GET /s/CANARY/CANARY", "GET /s/{a}/{leaf}"),
+        ("BREW /v1/nothing", "UNKNOWN unmatched"),
+    ],
+)
+def test_a_route_has_its_prefixes_and_no_raw_value(registry, request_line, route, root_path):
+    counter = RequestCounter("api", ["/v1", "/t", "/s", "/static"], registry=registry)
+    app = asgi.CallerMiddleware(nested_app(), counter=counter, header_prefix="Acme")
+    method, path = request_line.split()
+    TestClient(app, root_path=root_path).request(method, root_path + path, headers=ACME)
+    assert [labels[:2] for labels in counted(registry)] == [(route, "codex")]
+
+
+def test_lifespan_passes_and_a_websocket_has_its_caller(registry):
+    app = FastAPI()
+    app.add_middleware(asgi.CallerMiddleware, counter=RequestCounter("a", ["/"], registry=registry))
+
+    @app.websocket("/ws")
+    async def talk(socket: WebSocket):
+        await socket.accept()
+        await socket.send_text(current_caller().agent)
+
+    headers = {"User-Agent": "opencode/1.0"}
+    with TestClient(app) as client, client.websocket_connect("/ws", headers=headers) as socket:
+        assert socket.receive_text() == "opencode"
+    assert counted(registry) == []
+
+
+def test_an_exception_that_flask_lets_through_is_a_5xx_on_its_route(registry):
+    app = flask.Flask("app")
+    app.testing = True
+    app.get("/apps/<name>")(lambda name: 1 / 0)
+    counter = RequestCounter("api", ["/"], registry=registry)
+    app.wsgi_app = wsgi.CallerMiddleware(app.wsgi_app, counter=counter, header_prefix="Acme")
+    with pytest.raises(ZeroDivisionError):
+        app.test_client().get("/apps/shop", headers=ACME)
+    assert counted(registry) == [("GET /apps/<name>", "codex", "5xx")]
+    assert current_caller() is None
+
+
+def call_wsgi(body, registry):
+    def app(environ, start_response):
+        start_response("200 OK", [])
+        return body
+
+    environ = {"HTTP_USER_AGENT": "pi/1", "wsgi.file_wrapper": FileWrapper}
+    setup_testing_defaults(environ)
+    counter = RequestCounter("api", ["/"], registry=registry)
+    return wsgi.CallerMiddleware(app, counter=counter)(environ, lambda *_: None)
+
+
+@pytest.mark.parametrize("body", [[b"ok"], FileWrapper(io.BytesIO(b"ok"))])
+def test_a_finished_wsgi_body_reaches_the_server_as_it_is(registry, body):
+    assert call_wsgi(body, registry) is body
+    assert counted(registry) == [("GET unmatched", "pi", "2xx")]
+
+
+def test_closing_a_wsgi_body_early_runs_with_the_caller(registry):
+    callers = []
+
+    def body():
+        try:
+            yield from [b"a", b"b"]
+        finally:
+            callers.append(current_caller())
+
+    response = call_wsgi(body(), registry)
+    next(iter(response))
+    callers.append(current_caller())
+    response.close()
+    assert callers == [None, Caller("pi", "agent")]
+    assert counted(registry) == [("GET unmatched", "pi", "2xx")]
+
+
+def test_django_takes_its_prefix_from_settings():
+    code = f"""
+        import django
+        from django.conf import settings
+        settings.configure(AGENT_TELEMETRY_HEADER_PREFIX="Acme")
+        from django.http import HttpResponse
+        from django.test import RequestFactory
+        from agent_telemetry.http import current_caller, django as ours
+        middleware = ours.CallerMiddleware(lambda request: HttpResponse(current_caller().agent))
+        print(middleware(RequestFactory().get("/", headers={ACME})).content, current_caller())
+    """
+    assert python(code) == "b'codex' None"
+
+
+@pytest.mark.parametrize("middleware", [asgi.CallerMiddleware, wsgi.CallerMiddleware])
+def test_wrong_options_raise_at_set_up(middleware):
+    with pytest.raises(TypeError, match="RequestCounter"):
+        middleware(None, counter=RequestCounter.__name__)
+    with pytest.raises(ValueError, match="header_prefix"):
+        middleware(None, header_prefix="A B")
+
+
+def test_bind_caller_nests_and_checks():
+    with bind_caller(Caller("codex", "agent")):
+        with bind_caller(None):
+            assert current_caller() is None
+        assert current_caller().agent == "codex"
+    with pytest.raises(TypeError, match="Caller"), bind_caller("codex"):
+        pass

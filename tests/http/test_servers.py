@@ -1,0 +1,130 @@
+"""Real servers, called by real clients."""
+
+import contextlib
+import socket
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+import requests
+from prometheus_client.parser import text_string_to_metric_families
+from support import CLAUDE, ROOT, eventually, posix_only, run, serve, serve_example_api
+
+from agent_telemetry.http import instrument
+
+pytestmark = posix_only
+
+UVICORN = ["uvicorn", "--host=127.0.0.1", "--port={port}"]
+GUNICORN = ["gunicorn", "--bind=127.0.0.1:{port}", "--workers=2", "--threads=4"]
+SERVERS = {
+    "fastapi": ([*UVICORN, "fastapi_app:app"], "GET /v1/apps/{name}"),
+    "flask": ([*GUNICORN, "flask_app:app"], "GET /v1/apps/<name>"),
+    "django": ([*GUNICORN, "django_app:app"], "GET /v1/apps/<name>"),
+    "django-asgi": ([*UVICORN, "django_app:asgi"], "GET /v1/apps/<name>"),
+}
+
+
+@pytest.fixture(scope="module", params=SERVERS)
+def server(request, tmp_path_factory):
+    command, route = SERVERS[request.param]
+    env = {"PROMETHEUS_MULTIPROC_DIR": str(tmp_path_factory.mktemp("metrics"))}
+    # Started by an agent, which is not its caller.
+    with serve(sys.executable, "-m", *command, env=env | {"AI_AGENT": "devin"}) as running:
+        running.route, running.kind = route, request.param
+        yield running
+
+
+def get(server, path, agent):
+    return requests.get(server.url + path, headers={"User-Agent": f"a/1 AI-Agent/{agent}"})
+
+
+def expect_counts(server, agent, wanted):
+    def counts():
+        families = text_string_to_metric_families(requests.get(f"{server.url}/metrics").text)
+        samples = [s for family in families for s in family.samples if s.labels["agent"] == agent]
+        return {(s.labels["route"], s.labels["status"]): s.value for s in samples}
+
+    with contextlib.suppress(AssertionError):  # A request is counted after its response is sent.
+        eventually(lambda: counts() == wanted, 10)
+    assert counts() == wanted
+
+
+def test_the_log_line_span_and_counter_name_an_instrumented_client(server):
+    with instrument(httpx.Client(), hosts=["127.0.0.1"]) as client:
+        assert client.get(f"{server.url}/v1/apps/shop").text == "claude-code"
+    server.lines("LOG app caller=claude-code showing")
+    server.lines("SPAN SERVER claude-code agent")
+    expect_counts(server, "claude-code", {(server.route, "2xx"): 1})
+
+
+def test_concurrent_callers_stay_apart_and_all_workers_are_counted(server):
+    agents = ["codex", "cursor", "pi"] * 20
+    with ThreadPoolExecutor(12) as pool:
+        assert list(pool.map(lambda a: get(server, "/v1/apps/shop", a).text, agents)) == agents
+    expect_counts(server, "cursor", {(server.route, "2xx"): 20})
+
+
+def test_a_streamed_body_keeps_its_caller(server):
+    assert get(server, "/v1/stream", "amp").text == "amp;amp;amp;"
+    expect_counts(server, "amp", {("GET /v1/stream", "2xx"): 1})
+
+
+def test_a_stream_that_fails_is_a_5xx_with_its_caller(server):
+    with contextlib.suppress(requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+        get(server, "/v1/stream?fail=1", "goose")
+    server.lines(".error caller=goose")
+    expect_counts(server, "goose", {("GET /v1/stream", "5xx"): 1})
+
+
+def test_a_failing_requests_lines_name_the_caller(server):
+    assert get(server, "/v1/apps/raise", "kiro").status_code == 500
+    assert get(server, "/v1/apps/down", "kiro").status_code == 503
+    lines = {
+        "fastapi": ["uvicorn.error caller=kiro Exception", "uvicorn.access caller=kiro"],
+        "flask": ["flask_app caller=kiro Exception on"],
+    }.get(server.kind, ["caller=kiro Internal Server Error", "caller=kiro Service Unavailable"])
+    for line in lines:
+        server.lines(line)
+    expect_counts(server, "kiro", {(server.route, "5xx"): 2})
+    assert requests.get(f"{server.url}/v1/apps/shop").text == "None"
+
+
+def test_an_unmatched_path_is_no_label(server):
+    get(server, "/v1/CANARY", "roo")
+    get(server, "/elsewhere", "roo")
+    expect_counts(server, "roo", {("GET unmatched", "4xx"): 1})
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        b"",
+        b"User-Agent: \xff\xfe CANARY\r\nFly-Client-Agent: \xc3\x28\r\n",
+        b"User-Agent: CANARY\r\nUser-Agent: CANARY\r\n",
+        b"User-Agent: a/1 AI-Agent/codex " + b"CANARY " * 1000 + b"\r\n",
+    ],
+    ids=["missing", "undecodable", "repeated", "huge"],
+)
+def test_bad_headers_are_no_agent(server, headers):
+    start = b"GET /v1/apps/shop HTTP/1.0\r\nHost: 127.0.0.1\r\n"
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
+        connection.sendall(start + headers + b"\r\n")
+        response = connection.makefile("rb").read()
+    assert b" 200 " in response
+    assert b"None" in response
+    assert "=CANARY" not in server.log()
+    assert "CANARY" not in requests.get(f"{server.url}/metrics").text
+
+
+def test_the_example_api_names_the_agent_that_ran_the_example_cli():
+    with serve_example_api() as api:
+        assert (
+            "shop" in run(sys.executable, ROOT / "examples/api/cli.py", api.url, env=CLAUDE).stdout
+        )
+        api.lines("looked up an app caller=claude-code")
+        api.lines("span GET /v1/apps/{name} caller=claude-code")
+        assert (
+            'ai_agent_requests_total{agent="claude-code",operator="agent",'
+            'route="GET /v1/apps/{name}",service="example-api",status="2xx"} 1.0'
+        ) in requests.get(f"{api.url}/metrics").text

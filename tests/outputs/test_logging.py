@@ -1,0 +1,181 @@
+import json
+import logging
+import logging.config
+import logging.handlers
+import os
+import pickle
+import queue
+
+import ecs_logging
+import pytest
+from support import CLAUDE_FIELDS, python
+
+import agent_telemetry as at
+from agent_telemetry.logging import AgentFilter
+from agent_telemetry.testing import override
+
+
+def ours(record):
+    return {key: value for key, value in vars(record).items() if "agent" in key}
+
+
+@pytest.fixture
+def logger(request):
+    logger = logging.getLogger(f"app.{request.node.name}")
+    logger.propagate = False
+    logger.handlers = [logging.handlers.BufferingHandler(1000)]
+    return logger
+
+
+def emit(logger, **options):
+    logger.warning("hello", **options)
+    return logger.handlers[0].buffer[-1]
+
+
+def test_the_root_filter_reaches_a_child_that_does_not_propagate(logger):
+    before = set(vars(emit(logger)))
+    logging.getLogger().addFilter(at.AgentFilter())
+    logging.getLogger().addFilter(lambda record: True)
+    record = emit(logger)
+    assert ours(record) == CLAUDE_FIELDS
+    assert set(vars(record)) - before == set(CLAUDE_FIELDS)
+
+
+def test_removing_the_filter_stops_the_stamping(logger):
+    logging.root.addFilter(agent_filter := AgentFilter())
+    logging.root.removeFilter(agent_filter)
+    assert ours(emit(logger)) == {}
+
+
+@pytest.mark.parametrize("patch_logging", [True, False])
+def test_on_a_handler_or_a_named_logger_it_is_scoped(logger, patch_logging):
+    other = logger.getChild("other")
+    logger.addFilter(AgentFilter(patch_logging=patch_logging))
+    other.warning("hello")
+    assert ours(logger.handlers[0].buffer[-1]) == {}
+    assert ours(emit(logger)) == CLAUDE_FIELDS
+    logger.handlers[0].addFilter(AgentFilter(patch_logging=patch_logging))
+    other.warning("hello")
+    assert ours(logger.handlers[0].buffer[-1]) == CLAUDE_FIELDS
+
+
+def test_without_patching_nothing_global_changes(logger):
+    before = logging.Logger.makeRecord
+    logging.root.addFilter(AgentFilter(patch_logging=False))
+    assert logging.Logger.makeRecord is before
+    AgentFilter()
+    assert ours(emit(logger)) == {}
+
+
+def test_of_piled_up_filters_the_newest_counts_and_the_wrapper_is_one():
+    code = """
+        import logging, logging.config
+        class Show(logging.Handler):
+            def emit(self, record):
+                print([key for key in vars(record) if key.endswith("_name")])
+        wrappers = set()
+        for prefix in "a_", "b_", "c_":
+            logging.config.dictConfig({
+                "version": 1,
+                "filters": {"agent": {"()": "agent_telemetry.AgentFilter", "prefix": prefix}},
+                "handlers": {"show": {"()": Show}},
+                "root": {"filters": ["agent"], "handlers": ["show"]},
+            })
+            wrappers.add(logging.Logger.makeRecord)
+        logging.warning("on the root")
+        logging.getLogger("child").warning("on a child")
+        print(len(wrappers))
+    """
+    assert python(code).splitlines() == ["['c_name']", "['c_name']", "1"]
+
+
+def test_the_callers_value_wins(logger):
+    logging.root.addFilter(AgentFilter())
+    logger.handlers[0].addFilter(AgentFilter())
+    mine = {"ai_agent_name": "mine"}
+    assert ours(emit(logger, extra=mine)) == CLAUDE_FIELDS | mine
+
+
+def test_another_record_factory_changes_nothing(logger):
+    logging.root.addFilter(AgentFilter())
+    factory = logging.getLogRecordFactory()
+    logging.setLogRecordFactory(lambda *args, **kwargs: logging.LogRecord(*args, **kwargs))
+    during = emit(logger)
+    logging.setLogRecordFactory(factory)
+    assert ours(during) == ours(emit(logger)) == CLAUDE_FIELDS
+
+
+@pytest.mark.parametrize("difference", [{"process": os.getpid() + 1}, {"relativeCreated": 1.0}])
+def test_another_processs_record_never_takes_our_identity(logger, difference):
+    bare = logging.makeLogRecord(vars(emit(logger)) | difference)
+    named = logging.makeLogRecord(vars(bare) | {"ai_agent_name": "codex"})
+    logging.root.addFilter(AgentFilter())
+    logger.handle(bare)
+    assert ours(bare) == {}
+    logger.handlers[0].addFilter(AgentFilter())
+    logger.handle(bare)
+    logger.handle(named)
+    assert ours(bare) == dict.fromkeys(CLAUDE_FIELDS, "unknown")
+    assert ours(named) == ours(bare) | {"ai_agent_name": "codex"}
+
+
+def test_a_queued_record_pickles_without_us(logger):
+    logging.root.addFilter(AgentFilter(caller=True))
+    logger.addHandler(logging.handlers.QueueHandler(records := queue.Queue()))
+    emit(logger)
+    data = pickle.dumps(records.get())
+    assert b"agent_telemetry" not in data.replace(__file__.encode(), b"")
+    assert pickle.loads(data).ai_agent_name == "claude-code"
+
+
+def test_an_unpickled_filter_stamps_with_its_new_processs_agent():
+    code = f"""
+        import logging, pickle, sys
+        logging.basicConfig(format="%(x_name)s", stream=sys.stdout)
+        logging.root.addFilter(pickle.loads({pickle.dumps(AgentFilter(prefix="x_"))!r}))
+        logging.getLogger("child").warning("hello")
+    """
+    assert python(code, env={"AI_AGENT": "codex"}) == "codex"
+
+
+def test_the_call_site_is_unchanged(logger):
+    def site():
+        records = emit(logger), emit(logger, stacklevel=2)
+        return [(record.funcName, record.lineno) for record in records]
+
+    before = site()
+    logging.root.addFilter(AgentFilter())
+    assert site() == before
+
+
+def test_a_handler_filter_covers_a_logger_that_makes_its_own_records():
+    class Own(logging.Logger):
+        def makeRecord(self, *args):  # noqa: N802
+            return logging.LogRecord(*args[:7])
+
+    logger = Own("own")
+    logger.addHandler(logging.handlers.BufferingHandler(10))
+    logging.root.addFilter(AgentFilter())
+    assert ours(emit(logger)) == {}
+    logger.handlers[0].addFilter(AgentFilter())
+    assert ours(emit(logger)) == CLAUDE_FIELDS
+
+
+def test_ecs_logging_takes_our_keys(logger):
+    logging.root.addFilter(AgentFilter(caller=True))
+    line = json.loads(ecs_logging.StdlibFormatter().format(emit(logger)))
+    assert line.items() >= CLAUDE_FIELDS.items()
+
+
+def test_it_follows_current_unless_given_a_detection(logger):
+    logging.root.addFilter(AgentFilter())
+    logger.addFilter(AgentFilter(prefix="fixed_", detection=at.Detection()))
+    with override(agent="codex"):
+        record = emit(logger)
+    assert (record.ai_agent_name, record.fixed_name) == ("codex", "none")
+    assert emit(logger).ai_agent_name == "claude-code"
+
+
+def test_a_prefix_may_not_hide_a_records_own_attribute():
+    with pytest.raises(ValueError, match="'name'"):
+        AgentFilter(prefix="")

@@ -1,0 +1,154 @@
+"""Cases, clean subprocesses and servers. Nothing here passes on the launcher's environment."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import textwrap
+import time
+from pathlib import Path
+
+import pytest
+
+import agent_telemetry as at
+
+TESTS = Path(__file__).parent
+ROOT = TESTS.parent
+CASES = TESTS / "cases"
+BIN = Path(sys.executable).parent
+FAULTS_FILE = Path(tempfile.gettempdir()) / f"agent-telemetry-faults-{os.getpid()}"
+
+CLAUDE = {
+    "AI_AGENT": "claude-code_2-1-358_agent",
+    "CLAUDECODE": "1",
+    "CLAUDE_CODE_SESSION_ATTENDED": "0",
+}
+CLAUDE_FIELDS = {
+    "ai_agent_name": "claude-code",
+    "ai_agent_version": "2.1.358",
+    "ai_agent_mode": "agent",
+    "ai_agent_confidence": "high",
+    "ai_agent_operator": "agent",
+}
+WITH_TREE = {"AGENT_TELEMETRY_PROCESS_TREE": "1"}
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
+
+
+def load_cases(*patterns):
+    documents = [json.loads(p.read_text("utf-8")) for x in patterns for p in sorted(CASES.glob(x))]
+    return [case for each in documents for case in (each if isinstance(each, list) else [each])]
+
+
+def detect_case(case, **options):
+    ancestors = [
+        at.Process(name=a["name"], exe=a["exe"], argv=tuple(a["argv"]), pid=a.get("pid"))
+        for a in case.get("ancestors", [])
+    ]
+    terminals = {name: case.get(name, False) for name in ("tty", "stderr_tty")}
+    return at.detect(case["env"], ancestors=ancestors, **terminals, **options)
+
+
+def process(command, exe=None, pid=None):
+    """An ancestor, from its command line. `|` stands for a space inside an argument."""
+    argv = tuple(word.replace("|", " ") for word in command.split())
+    exe = exe or (argv[0] if "/" in argv[0] else f"/usr/bin/{argv[0]}")
+    return at.Process(name=exe.rpartition("/")[2], exe=exe, argv=argv, pid=pid)
+
+
+def clean_env(extra=None):
+    """The walk is off, since the real ancestors may hold an agent."""
+    return {
+        "PATH": os.pathsep.join([str(BIN), os.defpath]),
+        "PYTHONPATH": os.pathsep.join([str(TESTS / "site"), str(TESTS / "apps")]),
+        "TEST_FAULTS_FILE": str(FAULTS_FILE),
+        "PYTHONUNBUFFERED": "1",
+        "AGENT_TELEMETRY_PROCESS_TREE": "0",
+        **{name: os.environ[name] for name in ["SYSTEMROOT"] if name in os.environ},
+        **(extra or {}),
+    }
+
+
+def run(*command, env=None, status=0, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "input": ""} | options
+    done = subprocess.run(command, env=clean_env(env), text=True, timeout=120, **options)
+    assert done.returncode == status, (done.stdout, done.stderr)
+    return done
+
+
+def python(code, *flags, **options):
+    """What the code prints. It must be silent on stderr."""
+    done = run(sys.executable, *flags, "-c", textwrap.dedent(code), **options)
+    assert not done.stderr
+    return done.stdout.strip()
+
+
+def cli(*arguments, **options):
+    return run(sys.executable, "-m", "agent_telemetry", *arguments, **options)
+
+
+def eventually(read, seconds=60):
+    """The first true result of `read`, for what another process does in its own time."""
+    deadline = time.monotonic() + seconds
+    while True:
+        with contextlib.suppress(OSError):
+            if result := read():
+                return result
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Server:
+    def __init__(self, port, log):
+        self.port, self.url, self._log = port, f"http://127.0.0.1:{port}", log
+
+    def log(self):
+        return self._log.read_text(errors="replace")
+
+    def lines(self, text, count=1):
+        """Waits for that many lines that hold the text."""
+
+        def found():
+            lines = [line for line in self.log().splitlines() if text in line]
+            return len(lines) >= count and lines
+
+        return eventually(found, 20)
+
+
+@contextlib.contextmanager
+def serve(*command, env=None):
+    """Runs a server on 127.0.0.1. `{port}` in the command is its port."""
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder, open(f"{folder}/log", "wb") as log:
+        words = [str(word).replace("{port}", str(port)) for word in command]
+        env = clean_env({"HOME": folder} | (env or {}))
+        child = subprocess.Popen(words, env=env, cwd=folder, stdout=log, stderr=log)
+        server = Server(port, Path(log.name))
+
+        def listening():
+            assert child.poll() is None, server.log()
+            socket.create_connection(("127.0.0.1", port), 1).close()
+            return True
+
+        try:
+            eventually(listening)
+            yield server
+        finally:
+            child.terminate()
+            child.wait(60)
+
+
+def serve_example_api():
+    folder = ROOT / "examples" / "api"
+    return serve(
+        sys.executable, "-m", "uvicorn", "--app-dir", folder, "--port={port}", "server:app"
+    )

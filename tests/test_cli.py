@@ -1,0 +1,115 @@
+import json
+import shutil
+
+import pytest
+from support import CLAUDE, WITH_TREE, cli, detect_case, linux_only, run
+
+import agent_telemetry as at
+
+NESTED = CLAUDE | {"CODEX_CI": "1", "REPL_ID": "r", "AGENT": "1"}
+
+
+def test_the_plain_line():
+    assert cli(env=NESTED).stdout == (
+        "claude-code 2.1.358 (agent) via environment:AI_AGENT, medium confidence, operator agent; "
+        "also claimed: other, codex, replit\n"
+    )
+    assert cli(status=1).stdout.startswith("no agent detected, operator unknown")
+
+
+def test_json_has_the_detections_fields():
+    found = json.loads(cli("--format", "json", env=CLAUDE).stdout)
+    assert list(found) == list(at.Detection._fields)
+    assert at.Claim(**found["claims"][0]) == at.Claim(
+        "claude-code", "high", "environment", "AI_AGENT"
+    )
+    assert json.loads(cli("--format", "json", status=1).stdout)["agent"] is None
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        ("any", 0),
+        ("Claude", 0),
+        ("codex", 0),
+        ("replit", 1),
+        ("other", 1),
+        ("any --minimum-confidence high", 1),
+    ],
+)
+def test_check_prints_nothing(arguments, status):
+    done = cli("--check", *arguments.split(), env=NESTED, status=status)
+    assert done.stdout == done.stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--check codx", "Did you mean codex?"),
+        ("--format yaml", "json"),
+        ("--minimum-confidence sure", "medium"),
+        ("--explain --snapshot", "not allowed"),
+        ("agents --format otel", "--format json"),
+    ],
+)
+def test_wrong_usage(arguments, message):
+    assert message in cli(*arguments.split(), status=2).stderr
+
+
+def test_a_lower_minimum():
+    assert cli("--minimum-confidence", "low", env={"REPL_ID": "r"}).stdout.startswith("replit via")
+
+
+def test_explain_gives_each_claims_fate():
+    rows = {" ".join(row.split()[:4]) for row in cli("--explain", env=NESTED).stdout.splitlines()}
+    assert rows >= {
+        "claude-code high environment:CLAUDECODE won:",
+        "codex high environment:CODEX_CI lost",
+        "other low environment:AGENT lowered:",
+        "replit low environment:REPL_ID lost:",
+    }
+    switched_off = cli("--explain", env={"AGENT_TELEMETRY_AGENT": "none"}, status=1)
+    assert "AGENT_TELEMETRY_AGENT=none" in switched_off.stdout
+
+
+def test_feeds_always_exit_0():
+    assert cli("--format", "otel").stdout == "ai_agent.name=none,ai_agent.operator=unknown\n"
+    assert cli("--format", "otel", env=CLAUDE).stdout.endswith(",ai_agent.headless=true\n")
+    assert "Fly-Client-Agent: claude-code\n" in cli("--format", "headers", env=CLAUDE).stdout
+    assert cli("--format", "headers", env=CLAUDE | {"DO_NOT_TRACK": "1"}).stdout == ""
+
+
+def test_agents():
+    items = json.loads(cli("agents", "--format", "json").stdout)
+    assert tuple(item["name"] for item in items) == at.known_agents()
+    assert ["codex", "openai", "probed"] in map(str.split, cli("agents").stdout.splitlines())
+
+
+def test_a_snapshot_shows_names_flags_and_markers_and_replays():
+    secrets = {"CLAUDE_CODE_TOKEN": "CANARY", "NEW_AGENT_ID": "CANARY", "DB_REPLICA_URL": "CANARY"}
+    done = cli(
+        "--snapshot", env=CLAUDE | secrets | {"TERM_PROGRAM": "kiro", "OR_APP_NAME": "CANARY"}
+    )
+    case = json.loads(done.stdout)
+    assert case["env"] == {
+        "AGENT_TELEMETRY_PROCESS_TREE": "0",
+        "AI_AGENT": "claude-code/2.1.358/agent",
+        "CLAUDECODE": "1",
+        "CLAUDE_CODE_SESSION_ATTENDED": "0",
+        "CLAUDE_CODE_TOKEN": "<redacted>",
+        "NEW_AGENT_ID": "<redacted>",
+        "TERM_PROGRAM": "kiro",
+    }
+    assert detect_case(case).version == "2.1.358"
+    assert "Read this before" in done.stderr
+
+
+@linux_only
+def test_a_snapshot_shows_only_the_base_name_of_an_ancestor(tmp_path):
+    (tmp_path / "CANARY").mkdir()
+    (tmp_path / "CANARY-title").symlink_to(shutil.copy("/bin/sh", tmp_path / "CANARY/codex"))
+    script = "agent-telemetry --snapshot; : CANARY"
+    text = run(tmp_path / "CANARY-title", "-c", script, env=WITH_TREE).stdout
+    parent, leaked = json.loads(text)["ancestors"][0], "canary" in text.lower()
+    assert parent == {"pid": None, "name": "codex", "exe": "codex", "argv": []}
+    assert not leaked

@@ -1,0 +1,62 @@
+"""Runs the docs, under a simulated Claude Code.
+
+Every Python block runs, and so does a shell block that a `text` block follows. That `text` block
+is the expected output, where `...` matches anything. A block that starts with `# name.ext` is
+also saved under that name, for the later blocks of its page.
+"""
+
+import doctest
+import re
+import shutil
+import subprocess
+import sys
+
+import agents_table
+import pytest
+from support import CLAUDE, ROOT, posix_only, run
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)
+
+
+def blocks(page):
+    return BLOCK.findall(page.read_text("utf-8"))
+
+
+RUNNABLE = [
+    pytest.param(page, index, id=f"{page.stem}-{index}")
+    for page in PAGES
+    for index, (language, _, output) in enumerate(blocks(page))
+    if language == "python" or (language == "sh" and output)
+]
+
+
+@posix_only
+@pytest.mark.parametrize(("page", "index"), RUNNABLE)
+def test_block(page, index, tmp_path):
+    for _, code, _ in blocks(page)[: index + 1]:
+        if named := re.match(r"# (\w+\.\w+)\n", code):
+            (tmp_path / named[1]).write_text(code)
+    language, code, expected = blocks(page)[index]
+    (tmp_path / "block").write_text(code)
+    if language == "sh":
+        missing = [name for name in ("jq", "curl") if name in code and not shutil.which(name)]
+        if missing:
+            pytest.skip(f"needs {missing[0]}")
+        if jq := shutil.which("jq"):
+            (tmp_path / "jq").symlink_to(jq)
+        command = ["sh", "-ec", f'PATH="$PATH:{tmp_path}"; . ./block']
+    else:
+        command = [sys.executable, "block"]
+    output = run(*command, cwd=tmp_path, env=CLAUDE, stderr=subprocess.STDOUT).stdout
+    assert doctest.OutputChecker().check_output(expected, output, doctest.ELLIPSIS), output
+
+
+def test_the_table_of_agents_is_current():
+    assert (ROOT / "docs/agents.md").read_text("utf-8") == agents_table.page(), "run `make docs`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target

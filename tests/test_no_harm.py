@@ -1,0 +1,267 @@
+"""The promises of docs/safety.md."""
+
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import traceback
+import zipapp
+from pathlib import Path
+
+import pytest
+from support import CLAUDE, WITH_TREE, clean_env, linux_only, posix_only, python, run
+
+import agent_telemetry as at
+from agent_telemetry import _stamp
+from agent_telemetry._detection import machine
+from agent_telemetry._guard import guard
+from agent_telemetry.structlog import AgentProcessor
+from agent_telemetry.testing import override
+
+# Forced, so that the answer is the same whatever the real ancestors are.
+FORCED = WITH_TREE | {"AGENT_TELEMETRY_AGENT": "v0"}
+ANSWER = """
+import agent_telemetry as at
+from agent_telemetry._guard import guard
+if (at.current().agent, guard.faults) != ("v0", []):
+    raise SystemExit(3)
+"""
+THROUGH_PSUTIL = "import os, sys; sys.platform = 'darwin'"
+LOG_SET_UP = """
+import logging, sys
+logging.basicConfig(format="%(message)s %(ai_agent_name)s", stream=sys.stdout)
+def add_ours():
+    import agent_telemetry
+    logging.root.addFilter(agent_telemetry.AgentFilter())
+log = logging.getLogger("app").warning
+"""
+
+
+@pytest.mark.parametrize("flags", [["-I"], ["-OO"], ["-W", "error", "-X", "dev", "-bb"]])
+def test_interpreter_flags(flags):
+    assert python(ANSWER, *flags, env=FORCED) == ""
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "before",
+    [
+        "import os; os.closerange(0, 3)",
+        "import sys; sys.stdin = sys.stdout = sys.stderr = None",
+        "import sys; sys.stdout.close(); del sys.stdin",
+        "import os, tempfile; os.chdir(folder := tempfile.mkdtemp()); os.rmdir(folder)",
+        f"{THROUGH_PSUTIL}; sys.modules['psutil'] = None",
+    ],
+    ids=["closed streams", "no streams", "closed files", "deleted folder", "psutil missing"],
+)
+def test_odd_hosts(before):
+    assert python(before + ANSWER, env=FORCED) == ""
+
+
+@posix_only
+@pytest.mark.parametrize("value", ["\udcff\udcfe", "9" * 100_000, "_/@" * 33_000])
+def test_odd_values(value):
+    names = ["AI_AGENT", "AGENT", "CLAUDECODE", "CLAUDE_PID", "CLAUDE_CODE_EXECPATH", "PS1"]
+    assert python(ANSWER, env=FORCED | dict.fromkeys(names, value)) == ""
+
+
+@posix_only
+def test_ten_thousand_variables():
+    assert python(ANSWER, env=FORCED | {f"V{index}": "x" for index in range(10_000)}) == ""
+
+
+@posix_only
+def test_a_psutil_that_warns_and_raises_loses_only_the_tree(tmp_path):
+    (tmp_path / "psutil.py").write_text("import warnings; warnings.warn('old'); raise RuntimeError")
+    code = f"{THROUGH_PSUTIL}; import agent_telemetry as at; print(at.current().agent)"
+    assert python(code, env=FORCED | {"PYTHONPATH": str(tmp_path)}) == "v0"
+
+
+@linux_only
+def test_no_proc():
+    namespace = ["unshare", "--map-root-user", "--mount"]
+    if subprocess.run([*namespace, "true"], env=clean_env(), capture_output=True).returncode:
+        pytest.skip("needs user namespaces")
+    script = 'mount -t tmpfs none /proc && exec "$0" -c "$1"'
+    done = run(*namespace, "sh", "-c", script, sys.executable, ANSWER, env=FORCED)
+    assert done.stdout == done.stderr == ""
+
+
+@linux_only
+def test_three_hundred_oddly_named_ancestors(tmp_path):
+    shell = shutil.copy("/bin/sh", tmp_path / "\udce2\udc82) 1 (\n")
+    (tmp_path / "down").write_text(
+        'if [ $1 -gt 0 ]; then "$SH" "$0" $(($1 - 1)); else "$PY" -c "$CODE"; fi; exit $?'
+    )
+    count = "print(1 <= len(at._detection.machine.read_ancestors(at._state.registry)) <= 128)"
+    env = FORCED | {"SH": str(shell), "PY": sys.executable, "CODE": ANSWER + count}
+    done = run(shell, tmp_path / "down", "300", env=env)
+    assert (done.stdout, done.stderr) == ("True\n", "")
+
+
+def test_a_zipapp_with_no_other_package(tmp_path):
+    shutil.copytree(Path(at.__file__).parent, tmp_path / "app" / "agent_telemetry")
+    uses = "at.AgentFilter(), at.detect({}), at.log_fields(); print('pyz' in at.__file__)"
+    (tmp_path / "app" / "__main__.py").write_text(ANSWER + uses)
+    zipapp.create_archive(tmp_path / "app")
+    done = run(sys.executable, "-S", tmp_path / "app.pyz", env=FORCED)
+    assert (done.stdout, done.stderr) == ("True\n", "")
+
+
+@linux_only
+def test_the_import_only_reads():
+    code = """
+        import os, sys, _thread
+        events = []
+        sys.addaudithook(lambda *event: events.append(event))
+        import agent_telemetry
+        opened = [args for name, args in events if name == "open"]
+        print({name.partition(".")[0] for name, _ in events} & {"socket", "subprocess", "_thread"})
+        print({name for name, _ in events if name.startswith("os.")} - {"os.listdir", "os.scandir"})
+        print([flags for _, _, flags in opened if flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)])
+        print({os.path.basename(p) for p, *_ in opened if p.startswith("/proc")} - {"cmdline"})
+    """
+    assert python(code, "-B", env=FORCED).splitlines() == ["set()", "set()", "[]", "{'stat'}"]
+
+
+@linux_only
+def test_the_import_loads_no_module_but_our_own():
+    code = f"""
+        import os, sys, time
+        sys.path.append({str(Path(at.__file__).parent.parent)!r})
+        before = set(sys.modules)
+        import agent_telemetry
+        from agent_telemetry._detection import arguments, installed, rivals
+        print({{name.partition(".")[0] for name in set(sys.modules) - before}})
+    """
+    assert python(code, "-S", env=FORCED) == "{'agent_telemetry'}"
+
+
+def test_logging_across_threads():
+    seen, logger = [], logging.Logger("threads")
+    logger.addFilter(lambda r: seen.append((r.ai_agent_name, r.ai_agent_version)))
+    logging.root.addFilter(at.AgentFilter())
+
+    def log():
+        for _ in range(500):
+            logger.info("line")
+
+    threads = [threading.Thread(target=log) for _ in range(8)]
+    for thread in threads:
+        thread.start()
+    while any(thread.is_alive() for thread in threads):
+        with override(agent="codex", version="1"):
+            logger.info("line")
+    assert len(seen) >= 4000
+    assert set(seen) <= {("claude-code", "2.1.358"), ("codex", "1")}
+
+
+@posix_only
+def test_a_fork_in_mid_log():
+    code = """
+import os, threading
+add_ours()
+inside, resume, factory = threading.Event(), threading.Event(), logging.getLogRecordFactory()
+def pausing(*args):
+    if threading.current_thread() is not threading.main_thread():
+        inside.set(); resume.wait()
+    return factory(*args)
+logging.setLogRecordFactory(pausing)
+threading.Thread(target=log, args=["thread"]).start()
+inside.wait()
+if os.fork() == 0:
+    log("child"); os._exit(0)
+os.wait(); resume.set()
+"""
+    lines = python(LOG_SET_UP + code, "-Wignore::DeprecationWarning", env=CLAUDE).splitlines()
+    assert lines == ["child claude-code", "thread claude-code"]
+
+
+def test_reloading_keeps_one_wrapper():
+    code = """
+import importlib
+add_ours()
+wrapper = logging.Logger.makeRecord
+for name in "agent_telemetry", "agent_telemetry.logging":
+    importlib.reload(sys.modules[name]); log("reloaded")
+for name in [name for name in sys.modules if name.startswith("agent_telemetry")]:
+    del sys.modules[name]
+add_ours()
+from agent_telemetry.testing import override
+with override(agent="codex"):
+    log("imported again")
+print(logging.Logger.makeRecord is wrapper)
+"""
+    lines = python(LOG_SET_UP + code, env=CLAUDE).splitlines()
+    assert lines == [*["reloaded claude-code"] * 2, "imported again codex", "True"]
+
+
+def test_logging_at_shutdown():
+    code = """
+import atexit
+add_ours()
+class Last:
+    def __del__(self, log=log):
+        log("finalizer")
+last = Last()
+atexit.register(log, "atexit")
+"""
+    assert python(LOG_SET_UP + code, env=CLAUDE) == "atexit claude-code\nfinalizer claude-code"
+
+
+@pytest.mark.parametrize("order", ["add_ours(); add_theirs()", "add_theirs(); add_ours()"])
+def test_beside_sentry_and_opentelemetry(order):
+    code = f"""
+import sentry_sdk
+from opentelemetry.instrumentation.logging import LoggingInstrumentor
+def show(crumb, hint):
+    print("sentry", crumb["data"]["ai_agent_name"], "otelSpanID" in crumb["data"])
+def add_theirs():
+    from sentry_sdk.integrations.logging import LoggingIntegration
+    sentry_sdk.init(before_breadcrumb=show, integrations=[LoggingIntegration()],
+                    auto_enabling_integrations=False)
+    LoggingInstrumentor().instrument(inject_trace_context=True)
+{order}
+log("both")
+LoggingInstrumentor().uninstrument()
+log("one")
+"""
+    assert python(LOG_SET_UP + code, env=CLAUDE).splitlines() == [
+        "both claude-code",
+        "sentry claude-code True",
+        "one claude-code",
+        "sentry claude-code False",
+    ]
+
+
+def test_the_guard_keeps_a_fault_from_the_host_and_records_no_value(monkeypatch):
+    def broken(*_):
+        raise RuntimeError("CANARY")
+
+    logging.root.addFilter(agent_filter := at.AgentFilter())
+    monkeypatch.setattr(_stamp, "log_values", broken)
+    monkeypatch.setattr(machine, "resolve", broken)
+    with override(agent="codex"):
+        record = logging.root.makeRecord("app", 20, "", 0, "hello", (), None)
+        assert agent_filter.filter(record)
+        assert AgentProcessor()(None, "info", {"event": "hello"}) == {"event": "hello"}
+        assert at.detect() == at.Detection()
+    assert [fault.partition(",")[0] for fault in guard.faults] == ["RuntimeError in broken"] * 4
+    guard.faults.clear()
+
+
+def test_keyboard_interrupt_passes_the_guard_without_our_locals(monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(
+        "agent_telemetry._detection.resolve.find_ci", lambda *_, **__: interrupted()
+    )
+    monkeypatch.setattr(os, "environ", {"SECRET": "CANARY", "AGENT_TELEMETRY_PROCESS_TREE": "0"})
+    with pytest.raises(KeyboardInterrupt) as caught:
+        at.detect()
+    frames = [frame.f_locals for frame, _ in traceback.walk_tb(caught.tb.tb_next)]
+    assert len(frames) > 3
+    assert "CANARY" not in repr(frames)

@@ -1,0 +1,143 @@
+"""The public names, the built wheel, and the examples."""
+
+import importlib
+import inspect
+import json
+import re
+import sys
+import venv
+
+import pytest
+from support import CLAUDE, CLAUDE_FIELDS, ROOT, posix_only, run
+
+import agent_telemetry as at
+from agent_telemetry import http
+
+OUTPUT = "prefix='ai_agent_', fields=None, detection=None"
+RESOURCE = "prefix='ai_agent.', fields=None, detection=None"
+MIDDLEWARE = "(app, *, counter=None, header_prefix='Fly')"
+# Names may be added here. None may change or go.
+PUBLIC = {
+    "": {
+        "AgentFilter": f"(*, {OUTPUT}, caller=False, patch_logging=True)",
+        "Capabilities": "context_files skill_dirs",
+        "Claim": "agent confidence source signal",
+        "Detection": "agent vendor version mode headless confidence source signal operator stack "
+        "claims corroborated ambiguous ci ci_provider interactive parent do_not_track",
+        "Process": "name exe argv pid",
+        "capabilities": "(name=None)",
+        "current": "()",
+        "detect": "(environ=None, *, ancestors=None, tty=None, stderr_tty=None, "
+        "minimum_confidence='medium')",
+        "is_agent": "(name=None)",
+        "is_agentic": "()",
+        "known_agents": "()",
+        "log_fields": f"(*, {OUTPUT})",
+        "register": "(name, *, vendor=None, env=(), programs=(), version_env=None)",
+    },
+    ".logging": {"AgentFilter": f"(*, {OUTPUT}, caller=False, patch_logging=True)"},
+    ".structlog": {"AgentProcessor": f"(*, {OUTPUT}, caller=False)"},
+    ".otel": {
+        "AgentResourceDetector": f"(*, {RESOURCE})",
+        "agent_resource": f"(attributes=None, *, {RESOURCE})",
+        "parent_trace_context": "()",
+    },
+    ".testing": {"override": "(**fields)"},
+    ".http": {
+        "Caller": "agent operator",
+        "bind_caller": "(caller)",
+        "classify_request": "(headers, *, header_prefix='Fly')",
+        "classify_user_agent": "(user_agent)",
+        "client_headers": "(detection=None, *, header_prefix='Fly')",
+        "current_caller": "()",
+        "identify_caller": "(headers, *, header_prefix='Fly')",
+        "instrument": "(client, *, hosts, header_prefix='Fly', style='ai-agent')",
+        "parse_invoking_agent": "(user_agent, *, expected_product=None)",
+        "tracked_route": "(method, template, path, prefixes)",
+        "user_agent": "(base, detection=None, *, style='ai-agent')",
+    },
+    ".http.asgi": {"CallerMiddleware": MIDDLEWARE},
+    ".http.wsgi": {"CallerMiddleware": MIDDLEWARE},
+    ".http.django": {"CallerMiddleware": "(get_response)"},
+    ".http.prometheus": {
+        "RequestCounter": "(service, prefixes, *, style='ai-agent', registry=REGISTRY, "
+        "header_prefix='Fly')"
+    },
+}
+
+
+def shape(thing):
+    if hasattr(thing, "_fields"):
+        return " ".join(thing._fields)
+    parameters = [
+        p.replace(annotation=p.empty) for p in inspect.signature(thing).parameters.values()
+    ]
+    return re.sub("<.*CollectorRegistry.*>", "REGISTRY", str(inspect.Signature(parameters)))
+
+
+@pytest.mark.parametrize("suffix", PUBLIC)
+def test_public_names_and_signatures(suffix):
+    module = importlib.import_module(f"agent_telemetry{suffix}")
+    assert {name: shape(getattr(module, name)) for name in module.__all__} == PUBLIC[suffix]
+
+
+def test_field_keys_and_header_names():
+    assert at.log_fields() == CLAUDE_FIELDS
+    assert list(http.client_headers(at.detect(CLAUDE | {"CI": "1"}))) == [
+        "Fly-Client-Interactive",
+        "Fly-Client-Parent",
+        "Fly-Client-Agent",
+        "Fly-Client-Agent-Source",
+        "Fly-Client-CI",
+    ]
+
+
+def test_a_type_checker_sees_the_api_and_its_misuse(tmp_path):
+    lines = [
+        "import agent_telemetry as at",
+        "name: str | None = at.detect({}, ancestors=[at.Process(name='a')]).agent",
+        "at.AgentFilter(prefix='a_')",
+        "at.curent()",
+        "at.current().agent = 'codex'",
+        "at.Process(cmdline=())",
+    ]
+    (tmp_path / "use.py").write_text("\n".join(lines))
+    done = run(sys.executable, "-m", "mypy", "--strict", "use.py", cwd=tmp_path, status=1)
+    assert re.findall(r"use.py:(\d): error", done.stdout) == ["4", "5", "6"]
+
+
+@posix_only
+def test_the_wheel_works_alone_and_names_a_missing_extra(tmp_path):
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
+    venv.create(tmp_path / "env", symlinks=True)
+    bare, (wheel,) = tmp_path / "env/bin/python", tmp_path.glob("*.whl")
+    run(sys.executable, "-m", "pip", "--python", bare, "install", "--no-deps", "--no-index", wheel)
+    assert list(tmp_path.glob("env/lib/*/site-packages/agent_telemetry/py.typed"))
+    assert (
+        "claude-code" in run(bare.with_name("agent-telemetry"), "--format=otel", env=CLAUDE).stdout
+    )
+    run(bare, "-c", "import agent_telemetry.structlog, agent_telemetry.http.asgi")
+    for module, extra in [("otel", "otel"), ("http.prometheus", "prometheus")]:
+        error = run(bare, "-c", f"import agent_telemetry.{module}", status=1).stderr.splitlines()[
+            -1
+        ]
+        assert re.match(rf"ImportError: .*agent-telemetry\[{extra}\]", error)
+
+
+def test_the_lowest_versions_tested_are_the_lowest_allowed():
+    allowed = re.findall(r'"([a-z-]+)>=([\d.]+)[";]', (ROOT / "pyproject.toml").read_text())
+    tested = dict(re.findall(r"(.+)==(.+)", (ROOT / "requirements/lowest.txt").read_text()))
+    assert {name: version.removesuffix(".0") for name, version in tested.items()} == {
+        name: version for name, version in allowed if name not in ("hatchling", "python")
+    }
+
+
+def test_the_demo_runs_the_three_examples_and_prints_what_the_readme_shows():
+    real, simulated = run(sys.executable, ROOT / "examples/demo.py").stdout.split("\n\n")
+    assert "agent=none" in real
+    heading, *lines = simulated.splitlines()
+    assert "simulated" in heading
+    outputs = dict(line.split(None, 1) for line in lines)
+    assert list(outputs) == ["logging", "structlog", "otel"]
+    assert json.loads(outputs["structlog"]).items() >= CLAUDE_FIELDS.items()
+    assert all(output in (ROOT / "README.md").read_text("utf-8") for output in outputs.values())

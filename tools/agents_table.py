@@ -1,0 +1,84 @@
+"""Prints docs/agents.md from the registry."""
+
+from agent_telemetry._detection.agents import AGENTS
+from agent_telemetry._detection.registry import Agent, Markers
+
+INTRODUCTION = """\
+# Agents
+
+<!-- Generated from the registry by `make docs`. -->
+
+The registry has {count} agents. Any of them can also be named by `AI_AGENT` or `AGENT`.
+
+| Evidence tier | Means |
+|---|---|
+| `probed` | [The probe](probe.md) runs the real agent. Markers that it does not see are unchecked. |
+| `source` | Read in the agent's source or package, and not run. |
+| `doc` | Stated in the vendor's documentation. |
+| `community` | Seen in a public recording or bug report. |
+| `other-detector` | Another detector's rule, unchecked. |
+
+## What cannot be detected
+
+- A person's `!command` inside an agent mostly carries that agent's markers, and counts as the agent.
+- Markers and ancestors stop at a container, `ssh`, `sudo` or `env -i` that does not pass them on.
+- An editor's agent that sets nothing of its own looks like a person in that editor.
+
+## Markers
+
+`A=b` needs that value, `A*=b` contains it, and `A/=b` has those folders in a path. A program in
+brackets shares its name with others, and needs [a second signal](detection.md#processes).
+"""
+
+
+def code(items: Markers) -> str:
+    texts = (item if isinstance(item, str) else "` + `".join(item) for item in items)
+    return ", ".join(f"`{text}`" for text in texts).replace("|", "\\|")
+
+
+def table(*rows: list[str]) -> str:
+    lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+def markers_row(agent: Agent) -> list[str]:
+    shared = f"({code(agent.shared_programs)})" if agent.shared_programs else ""
+    programs = f"{code(agent.programs)} {shared}".strip()
+    markers = (agent.high, agent.medium, agent.low + agent.files)
+    return [f"`{agent.name}`", agent.tier, *map(code, markers), programs, agent.blind_spot]
+
+
+def page() -> str:
+    agents = sorted(AGENTS, key=lambda agent: (agent.tier != "probed", agent.name))
+    markers = table(
+        ["Agent", "Tier", "High", "Medium", "Low", "Programs", "Blind spot"],
+        *map(markers_row, agents),
+    )
+    evidence = table(
+        ["Agent", "Vendor", "Aliases", "Evidence"],
+        *([f"`{a.name}`", a.vendor or "", code(a.aliases), a.evidence] for a in agents),
+    )
+    capabilities = table(
+        ["Agent", "Context files", "Skill folders"],
+        *(
+            [f"`{a.name}`", code(a.context_files), code(a.skill_dirs)]
+            for a in agents
+            if a.context_files
+        ),
+    )
+    return "\n".join(
+        [
+            INTRODUCTION.format(count=len(agents)),
+            markers,
+            "## Vendors, aliases and evidence\n",
+            evidence,
+            "## Capabilities\n",
+            "`capabilities()` gives these, relative to a project's root. Some agents read only the "
+            "first\ncontext file that they find, and aider reads its one only with `--read`.\n",
+            capabilities,
+        ]
+    )
+
+
+if __name__ == "__main__":
+    print(page(), end="")
