@@ -7,7 +7,7 @@ BIN = $(VENV)/bin
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
 
-test: $(VENV)/ready
+test: $(VENV)/ready .venv-otlp/ready
 	$(BIN)/python -m pytest -n auto
 
 # Needs `prometheus` and `jaeger-all-in-one` on PATH.
@@ -47,6 +47,10 @@ endef
 
 $(VENV)/ready: pyproject.toml requirements/dev.txt
 	$(call environment,--editable ".[all]" --requirement requirements/dev.txt)
+
+# The OTLP receiver stands apart, since it needs an older opentelemetry-proto than the exporter.
+.venv-otlp/ready:
+	$(call environment,"ddapm-test-agent>=1.60")
 
 .venv-demo/ready: pyproject.toml
 	$(call environment,--editable ".[all]")

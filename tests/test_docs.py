@@ -38,22 +38,20 @@ def test_block(page, index, tmp_path):
         if named := re.match(r"# (\w+\.\w+)\n", code):
             (tmp_path / named[1]).write_text(code)
     language, code, expected = blocks(page)[index]
-    (tmp_path / "block").write_text(code)
     if language == "sh":
-        missing = [name for name in ("jq", "curl") if name in code and not shutil.which(name)]
-        if missing:
-            pytest.skip(f"needs {missing[0]}")
-        if jq := shutil.which("jq"):
-            (tmp_path / "jq").symlink_to(jq)
-        command = ["sh", "-ec", f'PATH="$PATH:{tmp_path}"; . ./block']
+        if "jq " in code:
+            (tmp_path / "jq").symlink_to(shutil.which("jq") or pytest.skip("needs jq"))
+        command = ["sh", "-ec", f'PATH="$PATH:{tmp_path}"\n{code}']
     else:
-        command = [sys.executable, "block"]
+        (tmp_path / "block.py").write_text(code)
+        command = [sys.executable, "block.py"]
     output = run(*command, cwd=tmp_path, env=CLAUDE, stderr=subprocess.STDOUT).stdout
     assert doctest.OutputChecker().check_output(expected, output, doctest.ELLIPSIS), output
 
 
 def test_the_table_of_agents_is_current():
     assert (ROOT / "docs/agents.md").read_text("utf-8") == agents_table.page(), "run `make docs`"
+    assert f"[{len(agents_table.AGENTS)} agents]" in (ROOT / "README.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

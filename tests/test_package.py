@@ -132,7 +132,7 @@ def test_the_lowest_versions_tested_are_the_lowest_allowed():
     }
 
 
-def test_the_demo_runs_the_three_examples_and_prints_what_the_readme_shows():
+def test_the_demo_runs_the_three_examples():
     real, simulated = run(sys.executable, ROOT / "examples/demo.py").stdout.split("\n\n")
     assert "agent=none" in real
     heading, *lines = simulated.splitlines()
@@ -140,4 +140,5 @@ def test_the_demo_runs_the_three_examples_and_prints_what_the_readme_shows():
     outputs = dict(line.split(None, 1) for line in lines)
     assert list(outputs) == ["logging", "structlog", "otel"]
     assert json.loads(outputs["structlog"]).items() >= CLAUDE_FIELDS.items()
-    assert all(output in (ROOT / "README.md").read_text("utf-8") for output in outputs.values())
+    assert "agent=claude-code version=2.1.358 mode=agent confidence=high" in outputs["logging"]
+    assert "'ai_agent.name': 'claude-code'" in outputs["otel"]

@@ -12,7 +12,7 @@ The registry has {count} agents. Any of them can also be named by `AI_AGENT` or 
 
 | Evidence tier | Means |
 |---|---|
-| `probed` | [The probe](probe.md) runs the real agent. Markers that it does not see are unchecked. |
+| `probed` | [The probe](probe.md) runs the agent. Markers that it never sees are unchecked. |
 | `source` | Read in the agent's source or package, and not run. |
 | `doc` | Stated in the vendor's documentation. |
 | `community` | Seen in a public recording or bug report. |
@@ -20,7 +20,7 @@ The registry has {count} agents. Any of them can also be named by `AI_AGENT` or 
 
 ## What cannot be detected
 
-- A person's `!command` inside an agent mostly carries that agent's markers, and counts as the agent.
+- A person's `!command` inside an agent mostly carries its markers, and counts as that agent.
 - Markers and ancestors stop at a container, `ssh`, `sudo` or `env -i` that does not pass them on.
 - An editor's agent that sets nothing of its own looks like a person in that editor.
 

@@ -4,9 +4,10 @@ import sys
 
 import pytest
 import requests
-from support import BIN, CLAUDE, TESTS, eventually, free_port, linux_only, run, serve
+from support import BIN, CLAUDE, ROOT, TESTS, eventually, free_port, run, serve
 
-pytestmark = linux_only
+RECEIVER = ROOT / ".venv-otlp/bin/ddapm-test-agent"
+pytestmark = pytest.mark.skipif(not RECEIVER.exists(), reason="`make test` installs the receiver")
 
 SECRETS = {"CLAUDE_CODE_SESSION_ID": "CANARY", "AGENT": "canary@canary", "API_TOKEN": "CANARY"}
 IN_CODE = """
@@ -44,7 +45,7 @@ ROUTES = {
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_all_three_signals_arrive_with_our_attributes_and_no_canary(route):
-    receiver = [BIN / "ddapm-test-agent", "--host=127.0.0.1", "--disable-llmobs-data-forwarding"]
+    receiver = [RECEIVER, "--host=127.0.0.1", "--disable-llmobs-data-forwarding"]
     ports = [f"--port={free_port()}", f"--otlp-grpc-port={free_port()}", "--otlp-http-port={port}"]
     with serve(*receiver, *ports) as server:
         export = {

@@ -60,14 +60,14 @@ def test_promql_gives_the_right_numbers(tmp_path):
                         requests.get(f"{api.url}/v1/apps/{name}", headers=headers)
                 eventually(lambda: ask("sum(ai_agent_requests_total)") == {"": total})
 
-            # `increase` counts from a series' first sample, so each series must exist first.
+            # `rate` counts from a series' first sample, so each series must exist first.
             send([(headers, name, 1) for headers, name, _ in TRAFFIC], 4)
             send(TRAFFIC, 20)
             time.sleep(8)  # It also extrapolates by a fraction of a scrape, which this dilutes.
             share, count, errors = map(ask, re.findall(r"```promql\n(.*?)```", PAGE, re.DOTALL))
 
     assert share == pytest.approx({"agent": 0.75, "interactive": 0.25}, abs=0.01)
-    assert count == {"codex": 8, "cursor": 4}
+    assert count == {"codex": 2 + 8, "cursor": 1 + 4}
     assert errors == pytest.approx({"codex": 0.25, "cursor": 0, "none": 0}, abs=0.01)
 
 

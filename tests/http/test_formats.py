@@ -49,7 +49,7 @@ def test_an_empty_expected_product_is_wrong():
 def test_we_write_and_read_what_client_signals_writes(name):
     for tty, ci in itertools.product([True, False], repeat=2):
         signals = client_signals.Signals(tty, "node", name, "env:FLY_INVOKED_BY", ci)
-        env = {"FLY_INVOKED_BY": name, "CI": str(ci)}
+        env = {"FLY_INVOKED_BY": name, "GITHUB_ACTIONS": str(ci)}
         found = at.detect(env, tty=tty, ancestors=[process("node")])
         headers, suffix = (
             client_signals.headers_for(signals),

@@ -80,21 +80,19 @@ class Stamper:
 def _addresses(hosts: Iterable[str]) -> list[Address]:
     if isinstance(hosts, str) or not isinstance(hosts, Iterable):
         raise TypeError("hosts must be a list, such as ['api.example.com']")
-    matches = [_HOST.fullmatch(f"[{h}]" if _is_bare_ipv6(h) else str(h)) for h in hosts]
-    addresses: list[Address] = [
-        (match[1].strip("[]").lower().encode("idna").decode(), int(match[2]) if match[2] else None)
-        for match in matches
-        if match
-    ]
-    if not addresses or len(addresses) < len(matches):
-        raise ValueError(
-            "hosts needs one or more of `host` or `host:port`, with no scheme, path or wildcard"
-        )
+    addresses = [_address(host) for host in hosts]
+    if not addresses:
+        raise ValueError("hosts must name at least one host")
     return addresses
 
 
-def _is_bare_ipv6(host: object) -> bool:
-    return isinstance(host, str) and host.count(":") > 1 and "[" not in host
+def _address(host: object) -> Address:
+    text = host if isinstance(host, str) else ""
+    is_bare_ipv6 = text.count(":") > 1 and "[" not in text
+    match = _HOST.fullmatch(f"[{text}]" if is_bare_ipv6 else text)
+    if match is None:
+        raise ValueError("each of hosts must be `host` or `host:port`: no scheme, path or wildcard")
+    return match[1].strip("[]").lower().encode("idna").decode(), int(match[2]) if match[2] else None
 
 
 def _attach_httpx(client: Any, stamper: Stamper) -> None:
