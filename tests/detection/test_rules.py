@@ -205,12 +205,32 @@ def test_a_terminal_lowers_only_leaked_markers(terminal):
         ("python3 claude.py", {}, None),
         ("python3 /v/bin/vibe", {}, "mistral-vibe"),
         ("python3 /v/bin/gemini", {}, None),
+        ("python3 /project/scripts/vibe", {}, None),
+        ("python3 C:\\v\\Scripts\\vibe.exe", {}, "mistral-vibe"),
         ("bash -c claude", {}, None),
         ("/opt/claude/helper", {}, None),
     ],
 )
 def test_a_process_is_matched_by_what_it_runs(command, env, agent):
     assert under(command, env=env).agent == agent
+
+
+@pytest.mark.parametrize(
+    ("exe", "title", "agent"),
+    [
+        ("/usr/share/code/code", "/usr/share/code/code /home/dev/codex", None),
+        ("/usr/bin/node", "npm install @openai/codex", None),
+        ("/usr/bin/node", "claude --resume", "claude-code"),
+        ("/opt/My Tools/codex", "/opt/My Tools/codex", "codex"),
+    ],
+)
+def test_arguments_folded_into_a_title_are_no_program(exe, title, agent):
+    assert at.detect({}, ancestors=[at.Process(title, exe, (title,))]).agent == agent
+
+
+def test_a_mode_marker_may_be_an_outer_runs():
+    assert under("codex", "claude", env=CODEX).mode == "agent"
+    assert under("codex", "claude", "codex", env=CODEX).mode is None
 
 
 def test_a_pid_variable_counts_only_with_its_agents_markers():

@@ -141,7 +141,7 @@ def _answer(
         agent=agent.name,
         vendor=agent.vendor,
         version=_version_of(agent, clues, environ, programs),
-        mode=_mode_of(agent, clues, environ),
+        mode=_mode_of(agent, clues, environ, found.stack),
         headless=_headless_of(agent, environ, programs),
         confidence="medium" if ambiguous and confidence == "high" else confidence,
         source=best.source,
@@ -167,12 +167,15 @@ def _version_of(
     return next(filter(None, map(parse_version, filter(None, texts))), None)
 
 
-def _mode_of(agent: Agent, clues: list[Clue], environ: Environment) -> Mode | None:
+def _mode_of(
+    agent: Agent, clues: list[Clue], environ: Environment, stack: tuple[str, ...]
+) -> Mode | None:
     for clue in clues:
         if clue.mode:
             return clue.mode
     in_shell = any_matches(agent.shell_env, environ)
-    if in_shell == any_matches(agent.harness_env, environ):
+    may_be_inherited = stack.count(agent.name) > 1
+    if may_be_inherited or in_shell == any_matches(agent.harness_env, environ):
         return None
     return "agent" if in_shell else "harness"
 

@@ -15,7 +15,6 @@ _VALUE_OPTIONS = {
     "python": ("-W", "-X"),
 }
 _INLINE_CODE_OPTIONS = ("-c", "-e", "--eval", "-p", "--print", "-")
-_LAUNCHER_FOLDERS = ("bin", ".bin", "scripts")
 _PLATFORMS = ("-linux-", "-darwin-", "-win32-", "-windows-")
 
 
@@ -120,17 +119,24 @@ def interpreter_of(process: Process) -> str | None:
 
 def program_of(process: Process) -> Program:
     exe = (process.exe or "").replace("\\", "/")
-    first = base_name(process.argv[0] if process.argv else process.name)
+    first = _called(process.argv[0] if process.argv else process.name, exe)
     arguments = tuple(process.argv[1:])
     invoked_as = first if process.argv else None
     interpreter = interpreter_of(process)
     if interpreter is None:
-        names = (base_name(exe), base_name(process.name), first)
+        names = (base_name(exe), _called(process.name, exe), first)
         return Program(exe, names, invoked_as=invoked_as, arguments=arguments)
     if _family(first) != interpreter and first not in ("bun", "deno"):
         # A title overwrites the arguments, so those that are left say nothing.
         return Program(exe, interpreter=interpreter, launcher=first)
     return _scripted(interpreter, arguments)
+
+
+def _called(title: str, exe: str) -> str:
+    """npm and Electron fold their arguments into one title, whose end is then no program."""
+    name = base_name(title)
+    is_path = name == base_name(exe) or _family(name) != "other"
+    return name if " " not in title or is_path else base_name(title.partition(" ")[0])
 
 
 def _scripted(interpreter: str, arguments: tuple[str, ...]) -> Program:
@@ -146,7 +152,8 @@ def _scripted(interpreter: str, arguments: tuple[str, ...]) -> Program:
         elif not word.startswith("-"):
             path = word.replace("\\", "/")
             name = base_name(path)
-            if base_name(path.rpartition("/")[0]) in _LAUNCHER_FOLDERS and "." not in name:
+            in_bin = base_name(path.rpartition("/")[0]) in ("bin", ".bin") and "." not in name
+            if in_bin or path.lower().endswith(f"/scripts/{name}.exe"):
                 return Program(path, (), interpreter, name, None, name, tuple(words))
             stem = name.rpartition(".")[0] or name
             return Program(path, (), interpreter, None, stem, name, tuple(words))
