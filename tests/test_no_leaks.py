@@ -84,7 +84,7 @@ for call in {FAILING_CALLS!r}:
         eval(call)
     except (TypeError, ValueError) as error:
         event = repr(event_from_exception(error))
-        print("CANARY" in event, "'vars'" in event)
+        print(os.environ["SECRET"] in event, "'vars'" in event)
 """
     assert python(code, env=SECRET).splitlines() == ["False True"] * len(FAILING_CALLS)
 

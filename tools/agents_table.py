@@ -21,7 +21,7 @@ The registry has {count} agents. Any of them can also be named by `AI_AGENT` or 
 ## What cannot be detected
 
 - A person's `!command` inside an agent mostly carries its markers, and counts as that agent.
-- Markers and ancestors stop at a container, `ssh`, `sudo` or `env -i` that does not pass them on.
+- A container or `ssh` hides markers and ancestors. `sudo` and `env -i` hide only the markers.
 - An editor's agent that sets nothing of its own looks like a person in that editor.
 
 ## Markers

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from ._detection import PublicRecord
+from . import _state
+from ._detection import OTHER, PublicRecord
 
 
 class Caller(PublicRecord, module="agent_telemetry.http"):
@@ -20,6 +21,7 @@ class Caller(PublicRecord, module="agent_telemetry.http"):
 
 
 serving: ContextVar[Caller | None] = ContextVar("agent_telemetry.caller", default=None)
+_OPERATORS = ("ci", "agent", "interactive", "automated_unattributed", "uninstrumented")
 _NOTE = "_ai_agent_caller"
 
 
@@ -33,6 +35,11 @@ def bind_caller(caller: Caller | None) -> Iterator[Caller | None]:
     """Serve this caller inside the block, as a task queue or an MCP server must do by hand."""
     if not isinstance(caller, Caller | None):
         raise TypeError(f"caller must be a Caller or None, not {type(caller).__name__}")
+    if caller is not None:
+        if caller.operator not in _OPERATORS:
+            raise ValueError(f"a caller's operator must be one of: {', '.join(_OPERATORS)}")
+        if caller.agent is not None and caller.agent not in _state.registry.agents:
+            caller = Caller(OTHER, caller.operator)  # The name may be a message's own text.
     token = serving.set(caller)
     try:
         yield caller

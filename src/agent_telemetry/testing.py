@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
 from . import _state
@@ -29,18 +28,23 @@ def override(**fields: Any) -> AbstractContextManager[Detection]:
 
     It is process-wide. It starts from a blank Detection, and derives what follows from `agent`.
     """
-    return _overriding(_build(fields))
+    return _Override(_build(fields))
 
 
-@contextmanager
-def _overriding(detection: Detection) -> Iterator[Detection]:
-    _state.overrides.append(detection)
-    _state.refresh_active()
-    try:
-        yield detection
-    finally:
+class _Override:
+    """Not `contextmanager`, which is also a decorator that would hide a test class's tests."""
+
+    def __init__(self, detection: Detection) -> None:
+        self._detection = detection
+
+    def __enter__(self) -> Detection:
+        _state.overrides.append(self._detection)
+        _state.refresh_active()
+        return self._detection
+
+    def __exit__(self, *_: object) -> None:
         # By identity, since blocks in different threads can end in any order.
-        _state.overrides.pop([id(each) for each in _state.overrides].index(id(detection)))
+        _state.overrides.pop([id(each) for each in _state.overrides].index(id(self._detection)))
         _state.refresh_active()
 
 

@@ -157,6 +157,12 @@ def test_classify_request(interactive, agent, ci, wanted):
     assert f"{got.operator} {got.agent}" == wanted
 
 
+def test_a_client_that_says_it_has_no_agent_is_believed_over_its_name():
+    headers = {"User-Agent": "openai-cost-cli/1", "Fly-Client-Interactive": "true"}
+    assert http.identify_caller(headers) == Caller(None, "interactive")
+    assert not http.identify_caller({"User-Agent": "gpt-cli/1 (interactive=true; parent=shell)"})
+
+
 def test_classify_user_agent():
     got = http.classify_user_agent("GPT-runner/1")
     assert (got.kind, got.vendor, got.label) == ("agent", "openai", "ChatGPT")

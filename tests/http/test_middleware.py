@@ -143,8 +143,9 @@ def test_django_takes_its_prefix_from_settings():
 def test_wrong_options_raise_at_set_up(middleware):
     with pytest.raises(TypeError, match="RequestCounter"):
         middleware(None, counter=RequestCounter.__name__)
-    with pytest.raises(ValueError, match="header_prefix"):
-        middleware(None, header_prefix="A B")
+    for prefix in ("A B", "Acme-"):
+        with pytest.raises(ValueError, match="header_prefix"):
+            middleware(None, header_prefix=prefix)
 
 
 def test_bind_caller_nests_and_checks():
@@ -154,3 +155,7 @@ def test_bind_caller_nests_and_checks():
         assert current_caller().agent == "codex"
     with pytest.raises(TypeError, match="Caller"), bind_caller("codex"):
         pass
+    with pytest.raises(ValueError, match="uninstrumented"), bind_caller(Caller("codex", "CANARY")):
+        pass
+    with bind_caller(Caller("CANARY", "ci")):
+        assert current_caller() == Caller("other", "ci")

@@ -69,6 +69,11 @@ def test_override_derives_the_operator(fields, operator):
         assert at.log_fields()["ai_agent_operator"] == operator
 
 
+def test_override_is_no_decorator():
+    with pytest.raises(TypeError, match="not callable"):
+        override(agent="codex")(type("TestSomething", (), {}))
+
+
 def test_overrides_may_end_in_any_order():
     first, second = override(agent="codex"), override(agent="pi")
     first.__enter__()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import platform
 import sys
+from importlib.metadata import distributions
 
 from .._detection import Detection
 from .._detection.environment import CI_PROVIDERS, DECLARATIONS, declared_clues
@@ -26,6 +27,9 @@ def snapshot(facts: Facts, found: Detection, registry: Registry) -> dict[str, ob
             "date": datetime.date.today().isoformat(),
             "platform": f"{sys.platform}-{platform.machine()}",
             "python": platform.python_version(),
+            "agent-telemetry": next(
+                (d.version for d in distributions(name="agent-telemetry")), None
+            ),
         },
         "expect": {"agent": found.agent, "stack": found.stack, "operator": found.operator},
         "tty": facts.tty,

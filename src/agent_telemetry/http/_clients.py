@@ -125,10 +125,9 @@ def _attach_urllib(opener: Any, stamper: Stamper) -> None:
         handler_order = 900  # After the handler that adds the default User-Agent.
 
         def http_request(self, request: Request) -> Request:
-            # These win over the request's other headers, and do not follow a redirect.
-            headers = request.unredirected_hdrs
-            if "User-agent" in request.headers:
-                headers["User-agent"] = request.headers["User-agent"]
+            # A request has two sets of headers, and which one wins depends on Python's version.
+            own = "User-agent" in request.headers
+            headers = request.headers if own else request.unredirected_hdrs
             stamper.stamp(request.full_url, headers, str.capitalize)
             return request
 

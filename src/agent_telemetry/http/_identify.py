@@ -32,7 +32,11 @@ def caller_of(signals: Signals, registry: Registry) -> Caller:
     instrumented = classified.operator != "uninstrumented"
     in_header = _known(signals.agent.strip().lower(), registry) if instrumented else None
     unnamed = OTHER if classified.agent != "none" else None
-    agent = in_header or _in_user_agent(signals.user_agent.lower(), registry) or unnamed
+    header = signals.user_agent.lower()
+    agent = in_header or _in_user_agent(header, registry) or unnamed
+    # A client that speaks for itself is believed, though it be called `openai-cost-cli`.
+    if not (agent or instrumented or "(interactive=" in header):
+        agent = _llm_client(header)
     return Caller(agent, "agent" if agent and classified.operator != "ci" else classified.operator)
 
 
@@ -47,7 +51,11 @@ def _in_user_agent(header: str, registry: Registry) -> str | None:
     # `Datadog Agent/7.58.0` is a product and its version.
     if any(is_name(n) and is_set(n) and n != "none" and not starts_like_version(n) for n in names):
         return OTHER
-    client = classify_user_agent(header)
+    return None
+
+
+def _llm_client(header: str) -> str | None:
+    client, leading = classify_user_agent(header), header.partition("/")[0]
     if client and not leading.endswith("bot") and "-sdk" not in leading:  # A crawler, or an SDK.
         return _LLM_VENDORS.get(client.vendor, client.vendor)
     return None

@@ -37,8 +37,8 @@ def check_style(style: Style) -> Style:
 
 
 def check_prefix(prefix: str) -> str:
-    if not (isinstance(prefix, str) and HTTP_TOKEN.fullmatch(prefix)):
-        raise ValueError("header_prefix must be the start of a header's name, such as 'Fly'")
+    if not (isinstance(prefix, str) and HTTP_TOKEN.fullmatch(prefix)) or prefix.endswith("-"):
+        raise ValueError("header_prefix must be what comes before `-Client-`, such as 'Fly'")
     return prefix
 
 

@@ -7,6 +7,7 @@ AGENT_TELEMETRY_HEADER_PREFIX.
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from asgiref.sync import iscoroutinefunction, markcoroutinefunction
@@ -66,38 +67,17 @@ class CallerMiddleware:
                 self._count(request, visit, 500)
             # A FileResponse runs no code of the application's, and wrapping it loses sendfile.
             elif response.streaming and not getattr(response, "file_to_stream", None):
-                stream = self._async_stream if response.is_async else self._stream
-                chunks = response.streaming_content
-                response.streaming_content = stream(request, visit, response.status_code, chunks)
+                stream = _async_stream if response.is_async else _stream
+                counting = self._counting(request, visit, response.status_code)
+                response.streaming_content = stream(response.streaming_content, visit, counting)
             else:
                 self._count(request, visit, response.status_code)
 
-    def _stream(
-        self, request: Any, visit: Visit, status: int, chunks: Iterator[bytes]
-    ) -> Iterator[bytes]:
+    @contextmanager
+    def _counting(self, request: Any, visit: Visit, status: int) -> Iterator[None]:
+        """Counts a stream at its end, since it can still fail."""
         try:
-            while True:
-                with bind_caller(visit.caller):
-                    chunk = next(chunks, None)
-                if chunk is None:
-                    return
-                yield chunk
-        except Exception:
-            status = 500
-            raise
-        finally:
-            self._count(request, visit, status)
-
-    async def _async_stream(
-        self, request: Any, visit: Visit, status: int, chunks: AsyncIterator[bytes]
-    ) -> AsyncIterator[bytes]:
-        try:
-            while True:
-                with bind_caller(visit.caller):
-                    chunk = await anext(chunks, None)
-                if chunk is None:
-                    return
-                yield chunk
+            yield
         except Exception:
             status = 500
             raise
@@ -110,3 +90,27 @@ class CallerMiddleware:
                 match = request.resolver_match
                 template = f"/{match.route.removeprefix('^').removesuffix('$')}" if match else None
                 counter.observe(request.method, template, request.path_info, visit, status)
+
+
+def _stream(
+    chunks: Iterator[bytes], visit: Visit, counting: AbstractContextManager[None]
+) -> Iterator[bytes]:
+    with counting:
+        while True:
+            with bind_caller(visit.caller):
+                chunk = next(chunks, None)
+            if chunk is None:
+                return
+            yield chunk
+
+
+async def _async_stream(
+    chunks: AsyncIterator[bytes], visit: Visit, counting: AbstractContextManager[None]
+) -> AsyncIterator[bytes]:
+    with counting:
+        while True:
+            with bind_caller(visit.caller):
+                chunk = await anext(chunks, None)
+            if chunk is None:
+                return
+            yield chunk
