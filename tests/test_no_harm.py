@@ -75,8 +75,7 @@ def test_ten_thousand_variables():
 @posix_only
 def test_a_psutil_that_warns_and_raises_loses_only_the_tree(tmp_path):
     (tmp_path / "psutil.py").write_text("import warnings; warnings.warn('old'); raise RuntimeError")
-    code = f"{THROUGH_PSUTIL}; import agent_telemetry as at; print(at.current().agent)"
-    assert python(code, env=FORCED | {"PYTHONPATH": str(tmp_path)}) == "v0"
+    assert python(THROUGH_PSUTIL + ANSWER, env=FORCED | {"PYTHONPATH": str(tmp_path)}) == ""
 
 
 @linux_only

@@ -41,6 +41,23 @@ def test_the_root_filter_reaches_a_child_that_does_not_propagate(logger):
     assert set(vars(record)) - before == set(CLAUDE_FIELDS)
 
 
+def test_the_root_filter_outlives_a_later_dict_config_and_reaches_its_handlers():
+    code = """
+        import logging.config, agent_telemetry
+        logging.root.addFilter(agent_telemetry.AgentFilter())
+        logging.config.dictConfig({
+            "version": 1,
+            "formatters": {"f": {"format": "{ai_agent_name}", "style": "{"}},
+            "handlers": {"h": {
+                "class": "logging.StreamHandler", "stream": "ext://sys.stdout", "formatter": "f"
+            }},
+            "root": {"handlers": ["h"]},
+        })
+        logging.getLogger("child").warning("hello")
+    """
+    assert python(code, env={"AI_AGENT": "codex"}) == "codex"
+
+
 def test_removing_the_filter_stops_the_stamping(logger):
     logging.root.addFilter(agent_filter := AgentFilter())
     logging.root.removeFilter(agent_filter)

@@ -287,7 +287,6 @@ AGENTS = (
         high=("AMP_CURRENT_THREAD_ID",),
         shared_programs=("amp",),
         npm=("@ampcode/cli", "@sourcegraph/amp"),
-        outruns_package=True,
         borrows=("CLAUDECODE",),
     ),
     Agent(

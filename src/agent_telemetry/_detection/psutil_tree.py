@@ -28,7 +28,7 @@ def _ancestors(wants_arguments: Callable[[Process], bool]) -> Iterator[Process]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             import psutil
-    except ImportError:
+    except Exception:  # Missing, or broken: its import runs code for each platform.
         return
 
     def field(read: Callable[[], T]) -> T | None:
