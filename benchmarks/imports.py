@@ -4,7 +4,7 @@ import compileall
 import functools
 import statistics
 import subprocess
-import sys
+import sysconfig
 import tempfile
 import venv
 from collections.abc import Iterator
@@ -46,7 +46,7 @@ def rows() -> Iterator[Row]:
             runs = {
                 n: functools.partial(run, f"{host}; {TIMED.format(c)}") for n, c in codes.items()
             }
-            samples = interleave(runs, rounds=40)
+            samples = interleave(runs, rounds=80)
             fastest = min(PEERS, key=lambda peer: statistics.median(samples[peer]))
             yield compare(work, f"the fastest peer, {fastest}", samples["ours"], samples[fastest])
 
@@ -63,6 +63,6 @@ def rows() -> Iterator[Row]:
 
 def _run(python: str, code: str) -> float:
     # A search lists each folder of the path once, as a program's own import would have done.
-    paths = [path for path in sys.path[1:] if path]
+    paths = [str(Path(agent_telemetry.__file__).parent.parent), sysconfig.get_path("purelib")]
     setup = f"import sys; sys.path += {paths!r}; sys.meta_path[-1].find_spec('no_such_module')"
     return float(subprocess.check_output([python, "-c", f"{setup}; {code}"], env=ENV))

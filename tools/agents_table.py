@@ -1,7 +1,6 @@
 """Prints docs/agents.md from the registry."""
 
-from agent_telemetry._detection.agents import AGENTS
-from agent_telemetry._detection.registry import Agent, Markers
+from agent_telemetry._detection.registry import AGENTS, Agent, Markers
 
 INTRODUCTION = """\
 # Agents

@@ -6,8 +6,8 @@ from . import _state
 from ._detection import RANK, Confidence, Detection, Process
 from ._detection import arguments as arguments
 from ._detection import rivals as rivals  # Loaded now, so that a pure call reads no file.
+from ._detection.environment import Environment
 from ._detection.machine import examine
-from ._detection.registry import Environment
 from ._detection.resolve import Facts, resolve
 from ._guard import guard
 

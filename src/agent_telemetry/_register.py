@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from . import _state
 from ._detection import OTHER
-from ._detection.environment import is_name
-from ._detection.registry import FALSE_WORDS, TRUE_WORDS, Agent, Registry, fold, variable_of
+from ._detection.environment import FALSE_WORDS, TRUE_WORDS, is_name, variable_of
+from ._detection.registry import Agent, Registry, fold
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

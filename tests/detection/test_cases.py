@@ -4,9 +4,8 @@ import pytest
 from support import detect_case, load_cases
 
 import agent_telemetry as at
-from agent_telemetry._detection.agents import AGENTS
 from agent_telemetry._detection.environment import is_slug
-from agent_telemetry._detection.registry import fold
+from agent_telemetry._detection.registry import AGENTS, fold
 
 ALL = load_cases("recorded/*.json", "probed/*.json", "reported.json", "registry.json")
 

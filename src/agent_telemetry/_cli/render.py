@@ -7,8 +7,8 @@ import os
 from collections.abc import Sequence
 
 from .._detection import Clue, Detection
-from .._detection.environment import forces_no_agent
-from .._detection.registry import Agent, variable_of
+from .._detection.environment import forces_no_agent, variable_of
+from .._detection.registry import Agent
 from .._detection.resolve import Verdict
 from .._fields import resource_values
 from ..http import client_headers

@@ -8,8 +8,16 @@ import sys
 from importlib.metadata import distributions
 
 from .._detection import Detection
-from .._detection.environment import CI_PROVIDERS, DECLARATIONS, declared_clues
-from .._detection.registry import FALSE_WORDS, TRUE_WORDS, Registry, matches, variable_of
+from .._detection.environment import (
+    CI_PROVIDERS,
+    DECLARATIONS,
+    FALSE_WORDS,
+    TRUE_WORDS,
+    declared_clues,
+    matches,
+    variable_of,
+)
+from .._detection.registry import Registry
 from .._detection.resolve import Facts
 from .._detection.tree import base_name
 

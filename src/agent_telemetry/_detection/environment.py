@@ -1,12 +1,18 @@
 """What the environment says: our switches, agents' declarations and markers, and CI."""
 
 from . import MODES, OTHER, RANK, Clue, Source
-from .registry import TRUE_WORDS, Environment, Registry, is_set, matches, variable_of
+from .registry import Marker, Markers, Registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Mapping
+else:
+    Mapping = dict
 
+Environment = Mapping[str, str]
+
+TRUE_WORDS = ("1", "true", "yes", "on")
+FALSE_WORDS = ("", "0", "false", "no", "off")
 _SLUG_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789-"
 SWITCHES = ("AGENT_TELEMETRY_AGENT", "FLY_INVOKED_BY")  # The first outranks the second.
 DECLARATIONS = (*SWITCHES, "AI_AGENT", "AGENT")
@@ -43,6 +49,40 @@ CI_PROVIDERS = {
     "PROW_JOB_ID": "prow",
     "CI_NAME=sourcehut": "sourcehut",
 }
+
+
+def is_set(value: str | None) -> bool:
+    return value is not None and value.strip().lower() not in FALSE_WORDS
+
+
+def matches(marker: Marker, environ: Environment) -> bool:
+    """`NAME` is set, `NAME=text` equals, `NAME*=text` contains, and a tuple needs all its parts.
+
+    `NAME/=a/b` holds those whole folders in a path or a list of paths.
+    """
+    if isinstance(marker, tuple):
+        return all(matches(part, environ) for part in marker)
+    if "=" not in marker:
+        return marker in environ and is_set(environ[marker])
+    name, _, text = marker.partition("=")
+    value = environ.get(name.rstrip("*/"))
+    if value is None:
+        return False
+    if name.endswith("*"):
+        return text in value
+    if name.endswith("/"):
+        return f"/{text}/" in f"/{value}/".translate(str.maketrans("\\:;", "///"))
+    return value.strip().lower() == text.lower()
+
+
+def any_matches(markers: Markers, environ: Environment) -> bool:
+    return any(matches(marker, environ) for marker in markers)
+
+
+def variable_of(marker: Marker) -> str:
+    """The name that stands for a marker: its first variable."""
+    first = marker[0] if isinstance(marker, tuple) else marker
+    return first.partition("=")[0].rstrip("*/")
 
 
 def forces_no_agent(environ: Environment) -> bool:

@@ -13,14 +13,17 @@ from . import (
     operator_of,
 )
 from .environment import (
+    Environment,
     allows_tree,
+    any_matches,
     declared_clues,
     find_ci,
     forces_no_agent,
+    is_set,
     marker_clues,
     parse_version,
 )
-from .registry import Agent, Environment, Registry, any_matches, is_set
+from .registry import Agent, Registry
 from .tree import Program, family_of, name_ancestors, program_of
 
 _LEAKED = "there is a terminal, which this agent never gives its commands, and it is no ancestor"

@@ -1,7 +1,8 @@
 """When the clues name several agents: which of them are really there, and in what order."""
 
 from . import RANK, Clue, firm_agents
-from .registry import Agent, Environment, Registry, matches
+from .environment import Environment, matches
+from .registry import Agent, Registry
 
 Tree = list[str | None]  # The agent of each ancestor, nearest first.
 

@@ -1,7 +1,8 @@
 """Which ancestors are agents: by program, or by the script or package behind an interpreter."""
 
 from . import Parent, Process, Record
-from .registry import Agent, Environment, Registry, any_matches
+from .environment import Environment, any_matches
+from .registry import Agent, Registry
 
 _FAMILIES: dict[str, Parent] = {
     **dict.fromkeys(("node", "nodejs", "node-mainthread", "mainthread"), "node"),
@@ -43,15 +44,18 @@ def name_ancestors(
         if agent.pid_env
     }
     return [
-        _agent_running(program_of(process), environ, marked, registry)
+        _agent_running(process, environ, marked, registry)
         or (by_pid.get(str(process.pid)) if process.pid else None)
         for process in ancestors
     ]
 
 
 def _agent_running(
-    program: Program, environ: Environment, marked: set[str], registry: Registry
+    process: Process, environ: Environment, marked: set[str], registry: Registry
 ) -> str | None:
+    if not process.argv and _FAMILIES.get(process.name) == "shell":  # Most ancestors end here.
+        return None
+    program = program_of(process)
     if packaged := registry.by_package.get(npm_package_of(program.path)[0]):
         return packaged.name
     candidates = [

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from .. import _state
 from .._caller import Caller
 from .._detection import OTHER
-from .._detection.environment import is_name, split_declaration, starts_like_version
-from .._detection.registry import Registry, is_set
+from .._detection.environment import is_name, is_set, split_declaration, starts_like_version
+from .._detection.registry import Registry
 from ._compatible import classify_signals, classify_user_agent
 from ._wire import DEFAULT_PREFIX, Headers, Signals, argument_error, read_signals
 
