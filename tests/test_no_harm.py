@@ -15,8 +15,7 @@ from support import CLAUDE, WITH_TREE, clean_env, linux_only, posix_only, python
 
 import agent_telemetry as at
 from agent_telemetry import _stamp
-from agent_telemetry._detection import machine
-from agent_telemetry._guard import guard
+from agent_telemetry._detection import guard, machine
 from agent_telemetry.structlog import AgentProcessor
 from agent_telemetry.testing import override
 
@@ -24,7 +23,7 @@ from agent_telemetry.testing import override
 FORCED = WITH_TREE | {"AGENT_TELEMETRY_AGENT": "v0"}
 ANSWER = """
 import agent_telemetry as at
-from agent_telemetry._guard import guard
+from agent_telemetry._detection import guard
 if (at.current().agent, guard.faults) != ("v0", []):
     raise SystemExit(3)
 """

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from . import _state
-from ._detection import RANK, Confidence, Detection, Process
+from ._detection import RANK, Confidence, Detection, Process, guard
 from ._detection import arguments as arguments
 from ._detection import rivals as rivals  # Loaded now, so that a pure call reads no file.
 from ._detection.environment import Environment
 from ._detection.machine import examine
 from ._detection.resolve import Facts, resolve
-from ._guard import guard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,9 +1,8 @@
 """What this process knows, and the package's functions that ask for it."""
 
-from ._detection import Capabilities, Detection
+from ._detection import Capabilities, Detection, guard
 from ._detection.machine import examine
 from ._detection.registry import AGENTS, Registry
-from ._guard import guard
 
 registry = Registry(AGENTS)
 detected = Detection()

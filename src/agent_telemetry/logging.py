@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from . import _state
-from ._detection import Detection
+from ._detection import Detection, guard
 from ._fields import LOG_PREFIX
-from ._guard import guard
 from ._stamp import BLANK_RECORD, Stamp
 
 __all__ = ["AgentFilter"]

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ._detection import Detection
+from ._detection import Detection, guard
 from ._extras import needs_extra
 from ._fields import (
     RESOURCE_FIELDS,
@@ -15,7 +15,6 @@ from ._fields import (
     check_options,
     resource_values,
 )
-from ._guard import guard
 
 with needs_extra("otel"):
     from opentelemetry.context import Context, get_current

@@ -6,9 +6,8 @@ from collections.abc import Iterable, MutableMapping
 from typing import Any
 
 from . import _state
-from ._detection import Detection
+from ._detection import Detection, guard
 from ._fields import LOG_PREFIX
-from ._guard import guard
 from ._stamp import Stamp
 
 __all__ = ["AgentProcessor"]

@@ -1,4 +1,4 @@
-"""The records that detection speaks in. `machine` reads the facts, and `resolve` decides.
+"""What all parts share: the records, and the guard. `machine` reads, and `resolve` decides.
 
 Every run pays for each module that loads at import. So those are few, and they import no typing,
 dataclasses, re, json, enum or `__future__`. What most runs never need loads on first use.
@@ -6,6 +6,7 @@ dataclasses, re, json, enum or `__future__`. What most runs never need loads on 
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import TracebackType
     from typing import Any, ClassVar, Literal
 
     from typing_extensions import Self, dataclass_transform
@@ -22,6 +23,7 @@ else:
         return lambda cls: cls
 
 
+_MAX_FAULTS = 16
 OTHER = "other"
 RANK: dict[Confidence, int] = {"low": 0, "medium": 1, "high": 2}
 MODES: tuple[Mode, ...] = ("agent", "harness")
@@ -165,3 +167,36 @@ def firm_agents(clues: list[Clue]) -> set[str]:
 
 def operator_of(*, ci: bool, agent: bool, interactive: bool) -> Operator:
     return "ci" if ci else "agent" if agent else "interactive" if interactive else "unknown"
+
+
+class Guard:
+    """Keeps our faults from the host. The test suite fails if `faults` is not empty."""
+
+    def __init__(self) -> None:
+        self.faults: list[str] = []
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(
+        self, kind: object, error: BaseException | None, traceback: "TracebackType | None"
+    ) -> bool:
+        if isinstance(error, Exception):
+            self.absorb(error)
+            return True
+        # KeyboardInterrupt goes on, without the locals that an error reporter would print.
+        while traceback and (traceback := traceback.tb_next):
+            traceback.tb_frame.clear()
+        return False
+
+    def absorb(self, error: Exception) -> None:
+        """For hot paths, where `try` is free and `with` is not. The message may hold a value."""
+        place = error.__traceback__
+        while place and place.tb_next:
+            place = place.tb_next
+        if place and len(self.faults) < _MAX_FAULTS:
+            function = place.tb_frame.f_code.co_name
+            self.faults.append(f"{type(error).__name__} in {function}, line {place.tb_lineno}")
+
+
+guard = Guard()

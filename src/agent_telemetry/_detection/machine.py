@@ -4,8 +4,7 @@ import os
 import sys
 import time
 
-from .._guard import guard
-from . import Confidence, Process
+from . import Confidence, Process, guard
 from .environment import allows_tree
 from .registry import Registry
 from .resolve import Facts, Verdict, resolve

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, MutableMapping
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from .._guard import guard
+from .._detection import guard
 from ._outgoing import HEADER_ENDS, client_headers, user_agent, without_suffix
 from ._wire import DEFAULT_PREFIX, Style, check_prefix, check_style
 

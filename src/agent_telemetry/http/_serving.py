@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from .. import _state
 from .._caller import Caller
-from .._guard import guard
+from .._detection import guard
 from ._identify import caller_of
 from ._wire import MAX_HEADER_LENGTH, Headers, Signals, header_text, signal_names
 

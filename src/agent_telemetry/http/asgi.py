@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
 from .._caller import serving
-from .._guard import guard
+from .._detection import guard
 from ._serving import Counter, Reception, Visit, tag_span
 from ._starlette import route_template
 from ._wire import DEFAULT_PREFIX

@@ -15,7 +15,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from .._caller import bind_caller, leave_note
-from .._guard import guard
+from .._detection import guard
 from ._serving import Reception, Visit, tag_span
 from ._wire import DEFAULT_PREFIX
 

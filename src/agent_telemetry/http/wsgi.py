@@ -8,7 +8,7 @@ from contextvars import copy_context
 from typing import Any, TypeVar
 
 from .._caller import leave_note, serving
-from .._guard import guard
+from .._detection import guard
 from ._serving import Counter, Reception, tag_span
 from ._wire import DEFAULT_PREFIX
 
