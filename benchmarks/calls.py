@@ -18,7 +18,7 @@ from agent_telemetry.http.asgi import CallerMiddleware
 from agent_telemetry.http.prometheus import RequestCounter
 from agent_telemetry.structlog import AgentProcessor
 
-ROUNDS = 150
+ROUNDS = 500
 HEADERS = [
     (b"host", b"api.example.test"),
     (b"accept", b"*/*"),
@@ -47,7 +47,7 @@ def _logging() -> Iterator[Row]:
 
     def bare() -> float:
         handler.setStream(io.StringIO())
-        return per_call(lambda: logger.info("deployed %s", "shop"), 1000)
+        return per_call(lambda: logger.info("deployed %s", "shop"), 400)
 
     def ours() -> float:
         logging.root.addFilter(AgentFilter())
@@ -81,7 +81,7 @@ def _structlog() -> Row:
         logger = structlog.wrap_logger(structlog.WriteLogger(io.StringIO()), processors).bind(
             **bound
         )
-        return per_call(lambda: logger.info("deployed", app="shop"), 1000)
+        return per_call(lambda: logger.info("deployed", app="shop"), 400)
 
     ours = functools.partial(contender, [AgentProcessor()], {})
     samples = interleave({"ours": ours, "bound": lambda: contender([], log_fields())}, ROUNDS)
