@@ -102,7 +102,7 @@ def declared_clues(environ: Environment, registry: Registry) -> "Iterator[Clue]"
         # `lower` turns a few other letters into ASCII ones, so those go first.
         text = environ[variable].strip().encode("ascii", "replace").decode().lower()
         name, version, mode = split_declaration(text, registry)
-        if not is_name(name) or not is_set(name) or name == "none":
+        if not declares_an_agent(name):
             continue
         is_flag = name in TRUE_WORDS
         unregistered = name if names_pass and is_slug(name) and not is_flag else OTHER
@@ -138,6 +138,10 @@ def split_declaration(text: str, registry: Registry) -> tuple[str, str, str]:
             if registry.find(name):
                 return name, "", words[-1]
     return text, "", ""
+
+
+def declares_an_agent(name: str) -> bool:
+    return is_name(name) and is_set(name) and name != "none"
 
 
 def is_name(text: str) -> bool:

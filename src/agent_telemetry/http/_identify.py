@@ -8,7 +8,12 @@ from collections.abc import Iterator
 from .. import _state
 from .._caller import Caller
 from .._detection import OTHER
-from .._detection.environment import is_name, is_set, split_declaration, starts_like_version
+from .._detection.environment import (
+    declares_an_agent,
+    is_name,
+    split_declaration,
+    starts_like_version,
+)
 from .._detection.registry import Registry
 from ._compatible import classify_signals, classify_user_agent
 from ._wire import DEFAULT_PREFIX, Headers, Signals, argument_error, read_signals
@@ -49,7 +54,7 @@ def _in_user_agent(header: str, registry: Registry) -> str | None:
         return agent
     names = (split_declaration(text, registry)[0] for text in declared)
     # `Datadog Agent/7.58.0` is a product and its version.
-    if any(is_name(n) and is_set(n) and n != "none" and not starts_like_version(n) for n in names):
+    if any(declares_an_agent(name) and not starts_like_version(name) for name in names):
         return OTHER
     return None
 

@@ -1,4 +1,4 @@
-"""What the three middlewares share: identifying a request, tagging its span, and counting it."""
+"""What the three middlewares share: their options, identifying a request, and tagging its span."""
 
 from __future__ import annotations
 
