@@ -35,6 +35,11 @@ def caller():
     return str(current_caller().agent)
 
 
+def apology():
+    """The body of each framework's 500 handler."""
+    return f"sorry, {caller()}"
+
+
 def chunks(fail=False):
     for _ in range(3):
         yield f"{caller()};"

@@ -36,6 +36,10 @@ def stream(request):
     return StreamingHttpResponse(async_chunks() if hasattr(request, "scope") else chunks)
 
 
+def handler500(request):
+    return HttpResponse(common.apology(), status=500)
+
+
 urlpatterns = [
     path("v1/", include([path("apps/<name>", show), path("stream", stream)])),
     path("metrics", lambda request: HttpResponse(common.metrics())),

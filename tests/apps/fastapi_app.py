@@ -26,3 +26,8 @@ async def show(name: str):
 @app.get("/v1/stream")
 def stream(fail: bool = False):
     return StreamingResponse(common.chunks(fail))
+
+
+@app.exception_handler(Exception)
+def apologise(request, error):
+    return PlainTextResponse(common.apology(), 500)

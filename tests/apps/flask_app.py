@@ -25,3 +25,8 @@ def show(name):
 @app.get("/v1/stream")
 def stream():
     return common.chunks("fail" in request.args)
+
+
+@app.errorhandler(500)
+def apologise(error):
+    return common.apology(), 500

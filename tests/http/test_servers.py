@@ -31,8 +31,12 @@ def server(request, tmp_path_factory):
     env = {"PROMETHEUS_MULTIPROC_DIR": str(tmp_path_factory.mktemp("metrics"))}
     # Started by an agent, which is not its caller.
     with serve(sys.executable, "-m", *command, env=env | {"AI_AGENT": "devin"}) as running:
-        running.route, running.kind = route, request.param
+        running.route, running.kind, running.program = route, request.param, command[0]
         yield running
+
+
+def only(*kinds):
+    return pytest.mark.parametrize("server", kinds, indirect=True)
 
 
 def get(server, path, agent):
@@ -73,7 +77,7 @@ def test_a_streamed_body_keeps_its_caller(server):
 def test_a_stream_that_fails_is_a_5xx_with_its_caller(server):
     with contextlib.suppress(requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
         get(server, "/v1/stream?fail=1", "goose")
-    server.lines(".error caller=goose")
+    server.lines(f"LOG {server.program}.error caller=goose")
     expect_counts(server, "goose", {("GET /v1/stream", "5xx"): 1})
 
 
@@ -83,11 +87,32 @@ def test_a_failing_requests_lines_name_the_caller(server):
     lines = {
         "fastapi": ["uvicorn.error caller=kiro Exception", "uvicorn.access caller=kiro"],
         "flask": ["flask_app caller=kiro Exception on"],
-    }.get(server.kind, ["caller=kiro Internal Server Error", "caller=kiro Service Unavailable"])
+    }.get(server.kind, [f"django.request caller=kiro {text}" for text in ("Internal", "Service")])
     for line in lines:
         server.lines(line)
     expect_counts(server, "kiro", {(server.route, "5xx"): 2})
     assert requests.get(f"{server.url}/v1/apps/shop").text == "None"
+
+
+def test_a_500_handler_knows_the_caller(server):
+    assert get(server, "/v1/apps/raise", "cline").text == "sorry, cline"
+
+
+@only("django", "django-asgi")
+def test_djangos_line_for_a_404_names_the_caller(server):
+    get(server, "/nowhere", "crush")
+    server.lines("django.request caller=crush Not Found: /nowhere")
+
+
+@only("fastapi")
+@pytest.mark.parametrize(
+    ("path", "status"),
+    [("/v1/apps/shop", 200), ("/nowhere", 404), ("/v1/stream", 200), ("/v1/apps/raise", 500)],
+)
+def test_uvicorns_access_line_names_the_caller(server, path, status):
+    get(server, f"{path}?access", "aider")
+    [line] = server.lines(f'"GET {path}?access HTTP/1.1" {status}')
+    assert line.startswith("LOG uvicorn.access caller=aider ")
 
 
 def test_an_unmatched_path_is_no_label(server):
