@@ -1,15 +1,25 @@
 """Real clients, against two servers that say what they received."""
 
 import asyncio
+import copy
+import functools
+import gc
 import json
+import pickle
 import threading
 import urllib.request
+import weakref
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest import mock
 
 import httpx
 import httpx2
 import pytest
 import requests
+import requests_mock
+from opentelemetry.instrumentation.requests import RequestsInstrumentor
+from opentelemetry.sdk.trace import TracerProvider
+from support import python
 
 from agent_telemetry.http import client_headers, instrument
 from agent_telemetry.testing import override
@@ -131,3 +141,170 @@ def test_wrong_hosts(wrong):
 def test_wrong_client():
     with pytest.raises(TypeError, match=r"requests\.Session"):
         instrument(requests, hosts=["a.test"])
+
+
+def received(client, host):
+    """Whether the server at `host` gets the identity from that client."""
+    url = f"http://{host}/"
+    if isinstance(client, urllib.request.OpenerDirector):
+        return bool(json.load(client.open(url))[0])
+    response = client.get(url)
+    return bool((asyncio.run(response) if asyncio.iscoroutine(response) else response).json()[0])
+
+
+def response_of(text):
+    response = requests.Response()
+    response._content = text.encode()
+    return response
+
+
+def mocker(**options):
+    patch = requests_mock.Mocker(**options)
+    patch.get(requests_mock.ANY, text="mock")
+    return patch
+
+
+PATCHES = {
+    "requests_mock": lambda session: mocker(),
+    "requests_mock on the session": lambda session: mocker(session=session),
+    "class": lambda session: mock.patch("requests.Session.send", return_value=response_of("mock")),
+    "session": lambda session: mock.patch.object(session, "send", return_value=response_of("mock")),
+    "session, with autospec": lambda session: mock.patch.object(
+        session, "send", autospec=True, return_value=response_of("mock")
+    ),
+}
+
+
+@pytest.mark.parametrize("patch", PATCHES)
+@pytest.mark.parametrize("instrument_first", [True, False])
+def test_a_patch_of_send_holds_until_it_ends(patch, instrument_first, hosts):
+    session = requests.Session()
+    if instrument_first:
+        instrument(session, hosts=hosts)
+    with PATCHES[patch](session):
+        if not instrument_first:
+            instrument(session, hosts=hosts)
+        response = session.get(f"http://{hosts[0]}/")
+        assert response.text == "mock"
+    assert received(session, hosts[0])
+
+
+@pytest.mark.parametrize("on_class", [True, False])
+def test_a_mock_is_still_reached_through_the_session(on_class):
+    session = instrument(requests.Session(), hosts=["127.0.0.1"])
+    with mock.patch.object(requests.Session if on_class else session, "send") as send:
+        session.send.return_value = "answer"
+        assert session.send(request="anything") == "answer"
+        session.send.assert_called_once_with(request="anything")
+        assert session.send == send
+
+
+@pytest.mark.parametrize("instrument_first", [True, False])
+def test_a_sessions_own_send_keeps_the_identity(instrument_first, hosts):
+    session = requests.Session()
+    if instrument_first:
+        instrument(session, hosts=hosts[:1])
+    session.send = functools.partial(session.send, timeout=30)
+    if not instrument_first:
+        instrument(session, hosts=hosts[:1])
+    assert received(session, hosts[0])
+    assert not received(session, f"{hosts[0]}/to/{hosts[1]}")
+
+
+def test_opentelemetry_comes_and_goes(hosts):
+    url, instrumentor = f"http://{hosts[0]}/", RequestsInstrumentor()
+    sessions = [instrument(requests.Session(), hosts=hosts)]
+    instrumentor.instrument(tracer_provider=TracerProvider())
+    try:
+        sessions.append(instrument(requests.Session(), hosts=hosts))
+        for session in sessions:
+            assert {"traceparent", "Fly-Client-Agent"} <= set(session.get(url).request.headers)
+    finally:
+        instrumentor.uninstrument()
+    for session in sessions:
+        assert "traceparent" not in session.get(url).request.headers
+        assert received(session, hosts[0])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_client_follows_a_patch_of_its_class(kind, hosts):
+    client = make(kind)[0]
+    method, original = "open" if kind == "urllib" else "send", type(client)
+    with mock.patch.object(original, method, side_effect=LookupError):
+        instrument(client, hosts=hosts)
+        with pytest.raises(LookupError):
+            received(client, hosts[0])
+    assert received(client, hosts[0])
+    with mock.patch.object(original, method, side_effect=LookupError), pytest.raises(LookupError):
+        received(client, hosts[0])
+
+
+def test_a_session_subclass_behaves_as_before(hosts):
+    class Plugin(requests.Session):
+        def __init_subclass__(cls, *, name):
+            cls.name = name
+
+    class Counting(Plugin, name="counting"):
+        __slots__ = ("sent",)
+
+        def send(self, request, **options):
+            self.sent += 1
+            return super().send(request, **options)
+
+    session = Counting()
+    session.sent, before = 0, repr(session)
+    instrument(session, hosts=hosts)
+    assert received(session, hosts[0])
+    assert (session.sent, repr(session), session.name) == (1, before, "counting")
+    assert isinstance(copy.copy(session), Counting)
+
+
+def test_requests_own_errors_are_unchanged():
+    session = instrument(requests.Session(), hosts=["127.0.0.1"])
+    request = requests.Request("GET", "http://127.0.0.1/")
+    with pytest.raises(ValueError, match="only send PreparedRequests"):
+        session.send(request)
+    assert request.headers == {}
+
+
+@pytest.mark.parametrize("kind", [*KINDS[:4], requests.Session, urllib.request.OpenerDirector])
+def test_a_client_is_freed_without_the_garbage_collector(kind):
+    gc.disable()
+    try:
+        reference = weakref.ref(instrument(kind(), hosts=["127.0.0.1"]))
+        assert reference() is None
+    finally:
+        gc.enable()
+
+
+def through_pickle(client, protocol=None):
+    return pickle.loads(pickle.dumps(client, protocol))
+
+
+@pytest.mark.parametrize(
+    ("kind", "duplicate"),
+    [
+        *((kind, copy.copy) for kind in KINDS),
+        ("requests", copy.deepcopy),
+        ("requests", through_pickle),
+        ("requests", functools.partial(through_pickle, protocol=0)),
+    ],
+)
+def test_a_copy_keeps_the_hosts_and_then_has_its_own(kind, duplicate, hosts):
+    first, second = hosts
+    original = instrument(make(kind)[0], hosts=[first])
+    extended, untouched = instrument(duplicate(original), hosts=[second]), duplicate(original)
+    assert [received(extended, host) for host in hosts] == [True, True]
+    assert [received(original, host) for host in hosts] == [True, False]
+    instrument(original, hosts=[second])
+    assert [received(untouched, host) for host in hosts] == [True, False]
+
+
+def test_a_pickled_session_names_the_agent_of_the_process_that_loads_it(hosts):
+    session = instrument(requests.Session(), hosts=hosts)
+    session.headers["User-Agent"] = "my-cli/1.0"
+    code = f"""
+        import pickle
+        print(pickle.loads({pickle.dumps(session)!r}).get("http://{hosts[0]}/").json()[1])
+    """
+    assert python(code, env={"AI_AGENT": "codex"}) == "['my-cli/1.0 AI-Agent/codex']"
