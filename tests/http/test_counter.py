@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client import CollectorRegistry, Counter, generate_latest
 
 from agent_telemetry.http.prometheus import RequestCounter
 
@@ -61,3 +61,24 @@ def test_random_requests_leave_few_series():
 def test_wrong_arguments(arguments, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         RequestCounter(*arguments, registry=None, **options)
+
+
+def test_a_new_counter_starts_at_zero_in_an_emptied_registry():
+    registry = CollectorRegistry()
+    labels = LABELS | {"agent": "github-copilot", "status": "2xx"}
+    for _ in range(3):
+        for count in (1, 2):
+            counter = RequestCounter("api", ["/v1"], registry=registry)
+            counter.observe("GET", "/v1/a", "/v1/a", HEADERS, 200)
+            assert registry.get_sample_value("ai_agent_requests_total", labels) == count
+        for collector in list(registry._collector_to_names):
+            registry.unregister(collector)
+
+
+def test_a_name_that_another_collector_took_is_an_error():
+    registry = CollectorRegistry()
+    RequestCounter("api", ["/v1"], registry=registry)
+    registry.unregister(*registry._collector_to_names)
+    Counter("ai_agent_requests_total", "The program's own", registry=registry)
+    with pytest.raises(ValueError, match="ai_agent_requests"):
+        RequestCounter("api", ["/v1"], registry=registry)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from threading import Lock
 from weakref import WeakKeyDictionary
 
 from .. import _state
@@ -40,6 +41,23 @@ _METRICS = {
 }
 # A registry takes each name once, but a process may have several services or app factories.
 _registered: WeakKeyDictionary[CollectorRegistry, dict[str, Counter]] = WeakKeyDictionary()
+_registering = Lock()
+
+
+def _counter_in(registry: CollectorRegistry | None, style: Style) -> Counter:
+    """The counter that the registry still holds, or else a new one, which starts at zero."""
+    if registry is None:
+        return Counter(*_METRICS[style], registry=None)
+    with _registering:
+        counters = _registered.setdefault(registry, {})
+        try:
+            # This is the only public way to ask a registry whether it holds a collector.
+            registry.unregister(counters[style])
+        except KeyError:
+            counters[style] = Counter(*_METRICS[style], registry=registry)
+        else:
+            registry.register(counters[style])
+        return counters[style]
 
 
 class RequestCounter:
@@ -60,10 +78,7 @@ class RequestCounter:
         self._prefixes, self._header_prefix = check_prefixes(prefixes), check_prefix(header_prefix)
         if not all(prefix.startswith("/") for prefix in self._prefixes):
             raise ValueError("each of prefixes must start with a slash, such as '/v1'")
-        counters = {} if registry is None else _registered.setdefault(registry, {})
-        if style not in counters:
-            counters[style] = Counter(*_METRICS[style], registry=registry)
-        self._counter = counters[style]
+        self._counter = _counter_in(registry, style)
         self._series: dict[tuple[str, ...], Counter] = {}  # `labels` is slow, and takes a lock.
 
     def observe(
