@@ -1,8 +1,11 @@
 import json
+import os
 import shutil
+import sys
+from importlib.metadata import version
 
 import pytest
-from support import CLAUDE, WITH_TREE, cli, detect_case, linux_only, run
+from support import CLAUDE, WITH_TREE, cli, detect_case, linux_only, posix_only, run
 
 import agent_telemetry as at
 
@@ -113,3 +116,65 @@ def test_a_snapshot_shows_only_the_base_name_of_an_ancestor(tmp_path):
     parent, leaked = json.loads(text)["ancestors"][0], "canary" in text.lower()
     assert parent == {"pid": None, "name": "codex", "exe": "codex", "argv": []}
     assert not leaked
+
+
+def test_version():
+    assert cli("--version").stdout == f"agent-telemetry {version('agent-telemetry')}\n"
+
+
+def test_a_usage_error_repeats_only_the_wrong_argument():
+    done = cli("--format", "typo", env={"AI_AGENT": "CANARY"}, status=2)
+    assert "typo" in done.stderr
+    assert "canary" not in done.stderr.lower()
+
+
+OUTPUTS = ["", "agents", "--format json", "--snapshot", "--help", "--version"]
+either_buffering = pytest.mark.parametrize(
+    "env", [{"PYTHONUNBUFFERED": ""}, {"PYTHONUNBUFFERED": "1"}], ids=["buffered", "unbuffered"]
+)
+
+
+def in_shell(script, **options):
+    """`"$@"` in the script is the command."""
+    return run("sh", "-c", script, "sh", sys.executable, "-m", "agent_telemetry", **options)
+
+
+@posix_only
+@either_buffering
+@pytest.mark.parametrize("arguments", OUTPUTS)
+def test_a_closed_pipe_ends_quietly(arguments, env):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe:
+        assert cli(*arguments.split(), stdout=pipe, env=env, status=141).stderr == ""
+
+
+@linux_only
+@either_buffering
+@pytest.mark.parametrize("arguments", ["", "--snapshot", "--help"])
+def test_a_full_disk_is_not_taken_for_no_agent(arguments, env):
+    done = in_shell(f'"$@" {arguments} >/dev/full', env=env, status=74)
+    assert done.stderr == "agent-telemetry: cannot write the output: No space left on device\n"
+
+
+@linux_only
+@either_buffering
+def test_output_that_is_cut_short_is_an_error(env, tmp_path):
+    script = 'ulimit -f 1; "$@" agents --format json >out'
+    env = env | {"PYTHONDONTWRITEBYTECODE": "1"}
+    assert "File too large" in in_shell(script, env=env, cwd=tmp_path, status=74).stderr
+
+
+@linux_only
+@either_buffering
+@pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
+def test_without_stderr_the_output_and_status_stay_the_same(redirection, env):
+    assert "env" in json.loads(in_shell(f'"$@" --snapshot {redirection}', env=env).stdout)
+    assert in_shell(f'"$@" --wrong {redirection}', env=env, status=2).stdout == ""
+
+
+@posix_only
+def test_without_stdout_the_status_still_answers():
+    assert in_shell('"$@" >&-', env=CLAUDE).stderr == ""
+    assert in_shell('"$@" >&-', status=1).stderr == ""
+    assert in_shell('"$@" --help >&-').stderr == ""

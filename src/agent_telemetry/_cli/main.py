@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import argparse
 import difflib
+import io
 import json
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from typing import TextIO
 
 from .. import _state
 from .._detection import OTHER, RANK, Detection
@@ -17,10 +20,51 @@ from .snapshot import WARNING, snapshot
 # These feed other programs, which need them with or without an agent.
 _FEEDS = {"otel": render.otel_attributes, "headers": render.headers}
 
+_CANNOT_WRITE = 74  # EX_IOERR in sysexits.h.
+_CLOSED_PIPE = 141  # What a shell reports for a command that SIGPIPE ended.
+
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # The output is gathered first, because argparse hides a failed write, and because both it and
+    # `print` fall back on the other stream when one is closed.
+    with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
+        try:
+            status = _run(argv)
+        except SystemExit as stop:
+            status = int(stop.code or 0)
+    message = errors.getvalue()
+    failure = _write(output.getvalue(), sys.stdout)
+    if isinstance(failure, BrokenPipeError):
+        return _CLOSED_PIPE
+    if failure:
+        status = _CANNOT_WRITE
+        message = f"agent-telemetry: cannot write the output: {failure.strerror}"
+    _write(message, sys.stderr)
+    return status
+
+
+def _write(text: str, stream: TextIO | None) -> OSError | None:
+    """Returns the failure, if any. A stream that was closed at the start is None."""
+    if text and stream is not None:
+        try:
+            # An unbuffered stream ignores a partial write. `print` writes the last newline
+            # separately, which then fails.
+            print(text.removesuffix("\n"), file=stream, flush=True)
+        except OSError as failure:
+            with suppress(OSError):
+                stream.close()  # Or Python would try again at exit, and complain.
+            return failure
+    return None
+
+
+def _run(argv: Sequence[str] | None) -> int:
     parser = _parser()
     args = parser.parse_args(argv)
+    if args.version:
+        from importlib.metadata import version  # Too costly for every run.
+
+        print(parser.prog, version("agent-telemetry"))
+        return 0
     if args.command == "agents":
         other_options = args.check is not None or args.explain or args.snapshot
         if other_options or args.minimum_confidence or args.format in _FEEDS:
@@ -66,7 +110,10 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="agent-telemetry",
         description="Say which AI coding agent, if any, runs this command.",
-        epilog="Exit status: 0 when an agent is found, 1 when not, 2 for wrong usage.",
+        epilog=(
+            "Exit status: 0 when an agent is found, 1 when not, 2 for wrong usage, "
+            f"{_CANNOT_WRITE} when the output cannot be written, {_CLOSED_PIPE} on a closed pipe."
+        ),
         allow_abbrev=False,
     )
     parser.add_argument("command", nargs="?", choices=["agents"], help="list the known agents")
@@ -86,4 +133,5 @@ def _parser() -> argparse.ArgumentParser:
         choices=list(RANK),
         help="count an answer below this as no agent (default: medium)",
     )
+    parser.add_argument("--version", action="store_true", help="print this package's version")
     return parser
