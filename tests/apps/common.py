@@ -1,6 +1,7 @@
-"""What the three test servers share."""
+"""What the test servers share."""
 
 import logging
+from pathlib import Path
 
 from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider
@@ -11,6 +12,7 @@ from agent_telemetry import AgentFilter
 from agent_telemetry.http import current_caller
 from agent_telemetry.http.prometheus import RequestCounter
 
+FILE = Path(__file__)
 counter = RequestCounter("api", ["/v1"], registry=None)
 log = logging.getLogger("app")
 

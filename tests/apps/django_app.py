@@ -1,10 +1,11 @@
+import asyncio
 import time
 
 import common
 from django.conf import settings
 from django.core.asgi import get_asgi_application
 from django.core.wsgi import get_wsgi_application
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import FileResponse, HttpResponse, StreamingHttpResponse
 from django.urls import include, path
 from opentelemetry.instrumentation.django import DjangoInstrumentor
 
@@ -36,12 +37,30 @@ def stream(request):
     return StreamingHttpResponse(async_chunks() if hasattr(request, "scope") else chunks)
 
 
+async def stall(request, when):
+    """Waits for the client to leave, either before the response or in mid-stream."""
+
+    async def wait():
+        common.log.warning("stalling %s", when)
+        await asyncio.sleep(60)
+
+    async def chunks():
+        yield "first"
+        await wait()
+
+    if when == "before":
+        await wait()
+    return StreamingHttpResponse(chunks())
+
+
 def handler500(request):
     return HttpResponse(common.apology(), status=500)
 
 
 urlpatterns = [
     path("v1/", include([path("apps/<name>", show), path("stream", stream)])),
+    path("v1/stall/<when>", stall),
+    path("v1/file", lambda request: FileResponse(common.FILE.open("rb"))),
     path("metrics", lambda request: HttpResponse(common.metrics())),
 ]
 app, asgi = get_wsgi_application(), get_asgi_application()

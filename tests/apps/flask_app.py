@@ -1,7 +1,7 @@
 import time
 
 import common
-from flask import Flask, request
+from flask import Flask, request, send_file
 from opentelemetry.instrumentation.flask import FlaskInstrumentor
 
 from agent_telemetry.http.wsgi import CallerMiddleware
@@ -25,6 +25,11 @@ def show(name):
 @app.get("/v1/stream")
 def stream():
     return common.chunks("fail" in request.args)
+
+
+@app.get("/v1/file")
+def file():
+    return send_file(common.FILE)
 
 
 @app.errorhandler(500)

@@ -1,6 +1,7 @@
 """Real servers, called by real clients."""
 
 import contextlib
+import http.client
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,17 @@ import httpx
 import pytest
 import requests
 from prometheus_client.parser import text_string_to_metric_families
-from support import CLAUDE, ROOT, eventually, posix_only, run, serve, serve_example_api
+from support import (
+    CLAUDE,
+    ROOT,
+    TESTS,
+    eventually,
+    linux_only,
+    posix_only,
+    run,
+    serve,
+    serve_example_api,
+)
 
 from agent_telemetry.http import instrument
 
@@ -41,6 +52,11 @@ def only(*kinds):
 
 def get(server, path, agent):
     return requests.get(server.url + path, headers={"User-Agent": f"a/1 AI-Agent/{agent}"})
+
+
+def raw_request(start, agent, size=0):
+    headers = f"Host: 127.0.0.1\r\nUser-Agent: a/1 AI-Agent/{agent}\r\nContent-Length: {size}"
+    return f"{start} HTTP/1.1\r\n{headers}\r\n\r\n".encode() + b"x" * size
 
 
 def expect_counts(server, agent, wanted):
@@ -140,6 +156,78 @@ def test_bad_headers_are_no_agent(server, headers):
     assert b"None" in response
     assert "=CANARY" not in server.log()
     assert "CANARY" not in requests.get(f"{server.url}/metrics").text
+
+
+@only("django-asgi")
+@pytest.mark.parametrize(("when", "agent"), [("before", "kilo"), ("midway", "opencode")])
+def test_a_client_that_leaves_django_is_a_4xx(server, when, agent):
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
+        connection.sendall(raw_request(f"GET /v1/stall/{when}", agent))
+        server.lines(f"caller={agent} stalling {when}")
+    expect_counts(server, agent, {("GET /v1/stall/<when>", "4xx"): 1})
+
+
+@linux_only
+@pytest.mark.parametrize("module", ["flask_app", "django_app"])
+def test_uwsgi_sends_a_file_through_its_file_wrapper(module, tmp_path):
+    command = ["uwsgi", "--http-socket=127.0.0.1:{port}", "--die-on-term", f"--home={sys.prefix}"]
+    env = {"PROMETHEUS_MULTIPROC_DIR": str(tmp_path)}
+    with serve(*command, f"--module={module}:app", env=env) as server:
+        assert get(server, "/v1/file", "codex").content == (TESTS / "apps/common.py").read_bytes()
+        [line] = server.lines("GET /v1/file => generated")
+        assert "via sendfile()" in line
+        expect_counts(server, "codex", {("GET /v1/file", "2xx"): 1})
+
+
+@pytest.fixture(scope="module")
+def asyncio_server():
+    """This loop starts a connection's next request in the context that last resumed reading."""
+    command = [*UVICORN, "--loop=asyncio", "--lifespan=off", "keep_alive_app:app"]
+    with serve(sys.executable, "-m", *command) as running:
+        yield running
+
+
+def callers(server, text):
+    return {line.split()[2].removeprefix("caller=") for line in server.lines(text)}
+
+
+@pytest.mark.parametrize("api", ["plain", "decorated"])
+@pytest.mark.parametrize("size", [0, 300_000])
+@pytest.mark.parametrize("action", ["read", "unread", "stream", "down", "no/route"])
+@pytest.mark.parametrize("pipelined", [False, True], ids=["in-turn", "pipelined"])
+def test_a_connections_next_request_has_no_earlier_caller(
+    asyncio_server, api, size, action, pipelined
+):
+    server, tag = asyncio_server, f"?{api}-{size}-{action}-{pipelined}"
+    messages = [
+        raw_request(f"POST /{action}{tag}-1", "codex", size),
+        raw_request(f"POST /refused{tag}-2", "pi"),
+        raw_request(f"POST /read{tag}-3", "cursor"),
+    ]
+    with socket.create_connection(("127.0.0.1", server.port), 20) as connection:
+        if pipelined:
+            connection.sendall(b"".join(messages))
+        else:
+            for message in messages:
+                connection.sendall(message)
+                with http.client.HTTPResponse(connection) as response:
+                    response.begin()
+                    response.read()
+        access = [callers(server, f"{tag}-{number} HTTP") for number in (1, 2, 3)]
+    assert callers(server, f"entering {tag}") == {"none"}
+    assert access[1] == {"none"}
+    # Starlette's decorator starts the response itself, outside the task that knows the caller.
+    assert access[::2] == ([{"codex"}, {"cursor"}] if api == "plain" else [{"none"}, {"none"}])
+
+
+@pytest.mark.parametrize("api", ["plain", "decorated"])
+def test_a_request_pipelined_behind_an_exception_has_no_earlier_caller(asyncio_server, api):
+    """uvicorn closes the connection after an exception, but has started the next request."""
+    server, tag = asyncio_server, f"?{api}-raise"
+    with socket.create_connection(("127.0.0.1", server.port), 20) as connection:
+        failing = raw_request(f"POST /raise{tag}-1", "codex")
+        connection.sendall(failing + raw_request(f"POST /refused{tag}-2", "pi"))
+        assert callers(server, f"entering {tag}-2") == {"none"}
 
 
 def test_the_example_api_names_the_agent_that_ran_the_example_cli():

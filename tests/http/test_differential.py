@@ -1,0 +1,92 @@
+"""The same applications and requests, with our middleware and without it, on real servers."""
+
+import contextlib
+import functools
+import http.client
+import json
+import sys
+
+import pytest
+from support import linux_only, posix_only, serve
+
+pytestmark = posix_only
+
+# Each has one thread, so that the next request meets whatever the last one left in its context.
+GUNICORN = ["gunicorn", "--bind=127.0.0.1:{port}", "twin_apps:wsgi"]
+UWSGI = ["uwsgi", "--http-socket=127.0.0.1:{port}", "--die-on-term", f"--home={sys.prefix}"]
+UVICORN = ["uvicorn", "--host=127.0.0.1", "--port={port}", "--loop=asyncio", "--lifespan=off"]
+SERVERS = {
+    "gunicorn": GUNICORN,
+    "gunicorn-keep-alive": [*GUNICORN, "--worker-class=gthread"],
+    "uwsgi": [*UWSGI, "--module=twin_apps:wsgi"],
+    "uvicorn": [*UVICORN, "twin_apps:asgi"],
+}
+WSGI_APPS = ["bare", "flask", "django", "wrapped-django"]
+ASGI_APPS = ["fastapi", "django", "wrapped-django"]
+ACTIONS = ["text", "empty", "file", "no/route", "raise", "raise-frozen"]
+ACTIONS += ["stream", "stream-sync", "stream-empty", "stream-raise", "stream-raise-frozen"]
+BARE_ACTIONS = ["write", "one-item", "close-raise", "late-start", "restart"]
+
+
+class Client(http.client.HTTPConnection):
+    connections = 0
+
+    def connect(self):
+        self.connections += 1
+        super().connect()
+
+    def fetch(self, method, path):
+        self.request(method, path, headers={"User-Agent": "a/1 AI-Agent/codex"})
+        return self.getresponse()
+
+
+def observe(server, method, path):
+    """All that the client, an outer middleware and the next request can tell of one request."""
+    seen = {}
+    with contextlib.closing(Client("127.0.0.1", server.port, timeout=20)) as client:
+        try:
+            response = client.fetch(method, path)
+            seen["status"] = response.version, response.status, response.reason
+            seen["headers"] = [pair for pair in response.getheaders() if pair[0].lower() != "date"]
+            seen["body"] = response.read()
+        except (http.client.HTTPException, ConnectionError) as error:
+            seen["broken"] = repr(error)
+            client.close()
+        try:
+            notes = client.fetch("GET", "/notes")
+        except (http.client.HTTPException, ConnectionError):  # The server closed it unannounced.
+            client.close()
+            notes = client.fetch("GET", "/notes")
+        return seen | {"notes": json.load(notes), "connections": client.connections}
+
+
+@pytest.fixture(scope="module")
+def start_twins():
+    """Starts a server without us and with us, the first time that a test asks for it."""
+    with contextlib.ExitStack() as stack:
+
+        @functools.cache
+        def start(name):
+            environments = [{"INSTRUMENTED": value} for value in ("", "1")]
+            return [stack.enter_context(serve(*SERVERS[name], env=env)) for env in environments]
+
+        yield start
+
+
+def cases():
+    for server in SERVERS:
+        for app in ASGI_APPS if server == "uvicorn" else WSGI_APPS:
+            for action in ACTIONS + (BARE_ACTIONS if app == "bare" else []):
+                marks = [linux_only] if server == "uwsgi" else []
+                yield pytest.param(server, f"/{app}/{action}", marks=marks)
+
+
+@pytest.mark.parametrize(("name", "path"), list(cases()))
+def test_a_request_goes_the_same_way_with_and_without_us(start_twins, name, path):
+    twins = start_twins(name)
+    requests = [("HEAD", path), ("GET", f"{path}?drain"), ("GET", path)]
+    plain, ours = ([observe(server, *each) for each in requests] for server in twins)
+    assert json.dumps(ours, indent=1, default=repr) == json.dumps(plain, indent=1, default=repr)
+    if path.endswith("/text"):  # The twins do work, and do differ in having our middleware.
+        assert ours[-1]["body"] == b"hello"
+        assert [server.lines("VIEW")[-1] for server in twins] == ["VIEW None", "VIEW codex"]
