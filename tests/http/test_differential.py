@@ -1,9 +1,11 @@
 """The same applications and requests, with our middleware and without it, on real servers."""
 
 import contextlib
+import difflib
 import functools
 import http.client
 import json
+import pprint
 import sys
 
 import pytest
@@ -60,6 +62,11 @@ def observe(server, method, path):
         return seen | {"notes": json.load(notes), "connections": client.connections}
 
 
+def difference(plain, ours):
+    lines = (pprint.pformat(each).splitlines() for each in (plain, ours))
+    return "\n".join(difflib.unified_diff(*lines, "without us", "with us", lineterm=""))
+
+
 @pytest.fixture(scope="module")
 def start_twins():
     """Starts a server without us and with us, the first time that a test asks for it."""
@@ -86,7 +93,7 @@ def test_a_request_goes_the_same_way_with_and_without_us(start_twins, name, path
     twins = start_twins(name)
     requests = [("HEAD", path), ("GET", f"{path}?drain"), ("GET", path)]
     plain, ours = ([observe(server, *each) for each in requests] for server in twins)
-    assert json.dumps(ours, indent=1, default=repr) == json.dumps(plain, indent=1, default=repr)
+    assert ours == plain, difference(plain, ours)
     if path.endswith("/text"):  # The twins do work, and do differ in having our middleware.
         assert ours[-1]["body"] == b"hello"
         assert [server.lines("VIEW")[-1] for server in twins] == ["VIEW None", "VIEW codex"]
