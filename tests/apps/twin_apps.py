@@ -206,9 +206,10 @@ def wsgi(environ, start_response):
 
 
 async def asgi(scope, receive, send):
-    if scope["path"] == "/notes":
+    if scope["path"] in ("/idle", "/notes"):
         await asyncio.gather(*running, return_exceptions=True)
-        await fastapi.Response(hand_over())(scope, receive, send)
+        body = hand_over() if scope["path"] == "/notes" else b""
+        await fastapi.Response(body)(scope, receive, send)
         return
 
     async def watch(message):

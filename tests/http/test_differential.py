@@ -54,6 +54,11 @@ def observe(server, method, path):
         except (http.client.HTTPException, ConnectionError) as error:
             seen["broken"] = repr(error)
             client.close()
+        if ("server", "uvicorn") in seen.get("headers", []):
+            # A client can have the whole response before the application ends. Its next request
+            # would then count as pipelined, and start in another context, by timing alone.
+            with contextlib.closing(Client("127.0.0.1", server.port, timeout=20)) as other:
+                other.fetch("GET", "/idle").read()
         try:
             notes = client.fetch("GET", "/notes")
         except (http.client.HTTPException, ConnectionError):  # The server closed it unannounced.
