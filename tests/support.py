@@ -80,6 +80,14 @@ def run(*command, env=None, status=0, **options):
     return done
 
 
+def namespace(*kinds):
+    """The start of a command that runs the rest in new namespaces."""
+    command = ["unshare", "--map-root-user", *kinds]
+    if subprocess.run([*command, "true"], env=clean_env(), capture_output=True).returncode:
+        pytest.skip("needs user namespaces")
+    return command
+
+
 def python(code, *flags, **options):
     """What the code prints. It must be silent on stderr."""
     done = run(sys.executable, *flags, "-c", textwrap.dedent(code), **options)

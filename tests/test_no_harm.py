@@ -3,7 +3,6 @@
 import logging
 import os
 import shutil
-import subprocess
 import sys
 import threading
 import traceback
@@ -11,11 +10,11 @@ import zipapp
 from pathlib import Path
 
 import pytest
-from support import CLAUDE, WITH_TREE, clean_env, linux_only, posix_only, python, run
+from support import CLAUDE, WITH_TREE, linux_only, namespace, posix_only, python, run
 
 import agent_telemetry as at
-from agent_telemetry import _stamp
 from agent_telemetry._detection import guard, machine
+from agent_telemetry._outputs import event
 from agent_telemetry.structlog import AgentProcessor
 from agent_telemetry.testing import override
 
@@ -79,11 +78,8 @@ def test_a_psutil_that_warns_and_raises_loses_only_the_tree(tmp_path):
 
 @linux_only
 def test_no_proc():
-    namespace = ["unshare", "--map-root-user", "--mount"]
-    if subprocess.run([*namespace, "true"], env=clean_env(), capture_output=True).returncode:
-        pytest.skip("needs user namespaces")
     script = 'mount -t tmpfs none /proc && exec "$0" -c "$1"'
-    done = run(*namespace, "sh", "-c", script, sys.executable, ANSWER, env=FORCED)
+    done = run(*namespace("--mount"), "sh", "-c", script, sys.executable, ANSWER, env=FORCED)
     assert done.stdout == done.stderr == ""
 
 
@@ -234,12 +230,42 @@ log("one")
     ]
 
 
+@linux_only
+@pytest.mark.parametrize("order", ["add_ours(); patch()", "patch(); add_ours()"])
+def test_ddtrace_removes_its_own_patch_and_leaves_ours(order):
+    code = f"""
+from ddtrace.contrib.internal.logging.patch import patch, unpatch
+def show():
+    record = logging.root.makeRecord("app", 20, "", 0, "", (), None)
+    print(record.ai_agent_name, hasattr(record, "dd.trace_id"))
+{order}
+show(); unpatch(); show(); patch(); show(); unpatch(); show()
+"""
+    switches = ("TRACE", "INSTRUMENTATION_TELEMETRY", "REMOTE_CONFIGURATION", "CRASHTRACKING")
+    env = CLAUDE | {f"DD_{switch}_ENABLED": "false" for switch in switches}
+    done = run(*namespace("--net"), sys.executable, "-c", LOG_SET_UP + code, env=env)
+    assert done.stdout.splitlines() == ["claude-code True", "claude-code False"] * 2
+
+
+def test_a_variable_that_another_thread_deletes_loses_nothing_else():
+    code = """
+        import os, agent_telemetry as at
+        decode = os.environ.decodekey
+        def deleting(key):  # It stands for a thread that runs between the listing and the read.
+            os.environ.pop("PASSING", None)
+            return decode(key)
+        os.environ.decodekey = deleting
+        print(at.detect().agent)
+    """
+    assert python(code, env=CLAUDE | {"PASSING": "1"}) == "claude-code"
+
+
 def test_the_guard_keeps_a_fault_from_the_host_and_records_no_value(monkeypatch):
     def broken(*_):
         raise RuntimeError("CANARY")
 
     logging.root.addFilter(agent_filter := at.AgentFilter())
-    monkeypatch.setattr(_stamp, "log_values", broken)
+    monkeypatch.setattr(event, "log_values", broken)
     monkeypatch.setattr(machine, "resolve", broken)
     with override(agent="codex"):
         record = logging.root.makeRecord("app", 20, "", 0, "hello", (), None)

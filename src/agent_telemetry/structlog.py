@@ -8,7 +8,7 @@ from typing import Any
 from . import _state
 from ._detection import Detection, guard
 from ._fields import LOG_PREFIX
-from ._stamp import Stamp
+from ._outputs.event import EventFields, log_options
 
 __all__ = ["AgentProcessor"]
 
@@ -24,18 +24,18 @@ class AgentProcessor:
         detection: Detection | None = None,
         caller: bool = False,
     ) -> None:
-        self._stamp = Stamp(prefix, fields, detection, caller)
+        self._fields = EventFields(log_options(prefix, fields, detection, caller))
 
     def __call__(
         self, logger: object, method_name: str, event_dict: MutableMapping[str, Any]
     ) -> MutableMapping[str, Any]:
         try:
-            stamp = self._stamp
-            current, values = stamp.ready
+            fields = self._fields
+            current, values = fields.cached
             if "_record" in event_dict and hasattr(event_dict["_record"], "relativeCreated"):
-                values = stamp.values_for(event_dict["_record"])
-            elif current is not _state.active or stamp.caller:
-                values = stamp.values()
+                values = fields.values_for(event_dict["_record"])
+            elif current is not _state.active or fields.caller_prefixes:
+                values = fields.values()
             return {**values, **event_dict}
         except Exception as fault:
             guard.absorb(fault)

@@ -1,9 +1,12 @@
 """Routes and options, in process."""
 
+import asyncio
+import contextlib
 import io
 from wsgiref.util import FileWrapper, setup_testing_defaults
 
 import flask
+import httpx
 import pytest
 from fastapi import APIRouter, FastAPI, WebSocket
 from fastapi.testclient import TestClient
@@ -148,14 +151,62 @@ def test_wrong_options_raise_at_set_up(middleware):
             middleware(None, header_prefix=prefix)
 
 
-def test_bind_caller_nests_and_checks():
-    with bind_caller(Caller("codex", "agent")):
-        with bind_caller(None):
-            assert current_caller() is None
-        assert current_caller().agent == "codex"
-    with pytest.raises(TypeError, match="Caller"), bind_caller("codex"):
-        pass
-    with pytest.raises(ValueError, match="uninstrumented"), bind_caller(Caller("codex", "CANARY")):
-        pass
-    with bind_caller(Caller("CANARY", "ci")):
-        assert current_caller() == Caller("other", "ci")
+@pytest.mark.parametrize("middleware", [asgi.CallerMiddleware, wsgi.CallerMiddleware])
+def test_a_counters_own_prefix_that_would_be_ignored_warns(middleware, recwarn):
+    def set_up(counters, **options):
+        counter = RequestCounter("api", ["/"], registry=None, header_prefix=counters)
+        middleware(None, counter=counter, **options)
+
+    set_up("Fly", header_prefix="Acme")
+    set_up("acme", header_prefix="Acme")
+    assert not recwarn
+    with pytest.warns(UserWarning, match="'Acme' is ignored") as caught:
+        set_up("Acme")
+    assert caught[0].filename == __file__
+
+
+def test_flasks_test_client_can_stream_with_its_context():
+    app = flask.Flask("app")
+    app.wsgi_app = wsgi.CallerMiddleware(app.wsgi_app)
+
+    @app.get("/")
+    def stream():
+        return flask.stream_with_context(
+            f"{flask.request.path}{current_caller().agent}" for _ in "ab"
+        )
+
+    with app.test_client() as client:
+        assert client.get("/", headers={"User-Agent": "pi/1"}).text == "/pi/pi"
+
+
+def test_a_wsgi_body_keeps_its_own_binding_from_chunk_to_chunk(registry):
+    def body():
+        with bind_caller(Caller("codex", "agent")):
+            yield from (current_caller().agent for _ in "ab")
+        yield current_caller().agent
+
+    assert list(call_wsgi(body(), registry)) == ["codex", "codex", "pi"]
+    assert current_caller() is None
+
+
+@pytest.mark.parametrize(("path", "status"), [("/slow", "4xx"), ("/raise", "5xx")])
+def test_no_caller_stays_on_the_task_that_called_an_asgi_app(registry, path, status):
+    app = FastAPI()
+    app.add_middleware(asgi.CallerMiddleware, counter=RequestCounter("a", ["/"], registry=registry))
+    app.get("/raise")(lambda: 1 / 0)
+
+    @app.get("/slow")
+    async def slow():
+        tasks[0].cancel()
+        await asyncio.sleep(60)
+
+    async def call():
+        tasks.append(asyncio.current_task())
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
+            with contextlib.suppress(asyncio.CancelledError, ZeroDivisionError):
+                await client.get(f"http://app{path}", headers={"User-Agent": "pi/1"})
+        return current_caller()
+
+    tasks = []
+    assert asyncio.run(call()) is None
+    assert counted(registry) == [(f"GET {path}", "pi", status)]

@@ -5,6 +5,7 @@ import logging.handlers
 import os
 import pickle
 import queue
+import sys
 
 import ecs_logging
 import pytest
@@ -84,7 +85,7 @@ def test_without_patching_nothing_global_changes(logger):
     assert ours(emit(logger)) == {}
 
 
-def test_of_piled_up_filters_the_newest_counts_and_the_wrapper_is_one():
+def test_piled_up_filters_give_the_keys_of_all_through_one_wrapper():
     code = """
         import logging, logging.config
         class Show(logging.Handler):
@@ -103,7 +104,49 @@ def test_of_piled_up_filters_the_newest_counts_and_the_wrapper_is_one():
         logging.getLogger("child").warning("on a child")
         print(len(wrappers))
     """
-    assert python(code).splitlines() == ["['c_name']", "['c_name']", "1"]
+    assert python(code).splitlines() == [*["['a_name', 'b_name', 'c_name']"] * 2, "1"]
+
+
+@pytest.mark.parametrize("on_root", [True, False])
+def test_the_newest_root_filter_decides_a_shared_key(logger, on_root, monkeypatch):
+    if on_root:
+        monkeypatch.setattr(logging.root, "handlers", logger.handlers)
+        logger = logging.root
+    logging.root.addFilter(AgentFilter(caller=True))
+    logging.root.addFilter(newest := AgentFilter(fields=["name"], detection=at.Detection()))
+    older = CLAUDE_FIELDS | {"ai_agent_caller_name": "none", "ai_agent_caller_operator": "none"}
+    assert ours(emit(logger)) == older | {"ai_agent_name": "none"}
+    logging.root.removeFilter(newest)
+    assert ours(emit(logger)) == older
+
+
+def test_the_work_of_a_root_call_grows_no_faster_than_the_filters(monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [logging.NullHandler()])
+
+    def calls_with(count):
+        logging.root.filters[:] = [AgentFilter() for _ in range(count)]
+        logging.warning("first")
+        events = []
+        sys.setprofile(lambda *event: events.append(event))
+        logging.warning("second")
+        sys.setprofile(None)
+        return len(events)
+
+    assert calls_with(300) <= 10 * calls_with(30)
+
+
+def test_our_own_records_stay_ours_after_logging_is_reloaded():
+    code = """
+        import importlib, logging, sys, time
+        from agent_telemetry import AgentFilter
+        time.sleep(0.01)
+        importlib.reload(logging)
+        logging.basicConfig(stream=sys.stdout, format="%(ai_agent_name)s %(root_name)s")
+        logging.root.handlers[0].addFilter(AgentFilter(patch_logging=False))
+        logging.root.addFilter(AgentFilter(prefix="root_"))
+        logging.getLogger("app").warning("hello")
+    """
+    assert python(code, env={"AI_AGENT": "codex"}) == "codex codex"
 
 
 def test_the_callers_value_wins(logger):

@@ -40,6 +40,7 @@ CI_PROVIDERS = {
     "CIRRUS_CI": "cirrus",
     "BITRISE_IO": "bitrise",
     "bamboo_planKey": "bamboo",
+    "BAMBOO_PLANKEY": "bamboo",  # On Windows, Python gives every name in capitals.
     "GO_PIPELINE_LABEL": "gocd",
     "CF_BUILD_ID": "codefresh",
     "CI_XCODE_PROJECT": "xcode-cloud",

@@ -34,13 +34,18 @@ def examine(registry: Registry, minimum: Confidence, **given: object) -> Verdict
 
 def read_facts(registry: Registry) -> Facts:
     return Facts(
-        # A miss is costly in `os.environ`, but only that ignores case on Windows.
-        environ=os.environ if sys.platform == "win32" else os.environ.copy(),
+        environ=copy_environment(),
         ancestors=read_ancestors(registry) if allows_tree(os.environ) else (),
         tty=is_terminal(1),
         stderr_tty=is_terminal(2),
         files=tuple(filter(os.path.exists, registry.by_file)),
     )
+
+
+def copy_environment() -> dict[str, str]:
+    # Not `os.environ.copy()`, which raises if another thread deletes a variable meanwhile.
+    values = {name: os.environ.get(name) for name in list(os.environ)}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def is_terminal(descriptor: int) -> bool:

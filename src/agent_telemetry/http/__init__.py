@@ -3,7 +3,9 @@
 The middleware is in `asgi`, `wsgi` and `django`, and the counter in `prometheus`.
 """
 
-from .._caller import Caller, bind_caller, current_caller
+from .._callers.binding import bind_caller
+from .._callers.caller import Caller
+from .._callers.serving import current_caller
 from ._clients import instrument
 from ._compatible import classify_request, classify_user_agent, parse_invoking_agent
 from ._identify import identify_caller

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Iterator
 
 from .. import _state
-from .._caller import Caller
+from .._callers.caller import Caller
 from .._detection import OTHER
 from .._detection.environment import (
     declares_an_agent,

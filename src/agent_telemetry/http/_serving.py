@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections.abc import Mapping
 from typing import Any, Protocol
 
 from .. import _state
-from .._caller import Caller
+from .._callers.caller import Caller
+from .._callers.serving import Binding
 from .._detection import guard
 from ._identify import caller_of
-from ._wire import MAX_HEADER_LENGTH, Headers, Signals, header_text, signal_names
+from ._wire import DEFAULT_PREFIX, MAX_HEADER_LENGTH, Headers, Signals, header_text, signal_names
 
 _MAX_RECENT = 256
+CLIENT_LEFT = 499  # nginx's status for a client that left before the response began.
 
 
 class Counter(Protocol):
@@ -28,6 +31,7 @@ class Visit(dict[str, str]):
         super().__init__((name, text) for name, text in zip(names, signals, strict=True) if text)
         self.signals = signals
         self.caller = caller_of(signals, _state.registry)
+        self.binding = Binding(self.caller)
 
 
 class Reception:
@@ -40,6 +44,13 @@ class Reception:
             )
         self.counter = counter
         self.names = signal_names(header_prefix)
+        counters_prefix = getattr(counter, "__dict__", {}).get("_header_prefix", DEFAULT_PREFIX)
+        if counters_prefix.lower() not in (DEFAULT_PREFIX.lower(), header_prefix.lower()):
+            warnings.warn(
+                f"the counter's header_prefix {counters_prefix!r} is ignored under a middleware, "
+                f"whose own is {header_prefix!r}: give it to the middleware",
+                stacklevel=3,
+            )
         self._cgi_names = [f"HTTP_{name.upper().replace('-', '_')}" for name in self.names]
         self._recent: dict[object, Visit] = {}
         self._unknown = Visit(self.names, Signals("", "", "", ""))

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
-from .._caller import serving
+from .._callers.failures import remember_failure
+from .._callers.serving import serving, unbind
 from .._detection import guard
-from ._serving import Counter, Reception, Visit, tag_span
+from ._asgi_bindings import FailureBinding, TaskBinding
+from ._serving import CLIENT_LEFT, Counter, Reception, Visit, tag_span
 from ._starlette import route_template
 from ._wire import DEFAULT_PREFIX
 
@@ -39,28 +41,56 @@ class CallerMiddleware:
             return
         visit = self._identify(scope)
         tagged = tag_span(visit.caller)
-        status = 500
+        status: int | None = None
+        client_left = False
 
-        async def watch(message: Message) -> None:
-            nonlocal status
-            if message["type"] == "http.response.start":
-                status = message["status"]
+        # In `receive` and `send`, a server resumes reading, and the callback that it schedules
+        # keeps a copy of the context. The connection's next request starts from that copy.
+        async def watch_receive() -> Message:
+            nonlocal client_left
+            token = serving.set(TaskBinding(visit.caller))
+            try:
+                message = await receive()
+            finally:
+                unbind(token)
+            client_left = client_left or message.get("type") == "http.disconnect"
+            return message
+
+        async def watch_send(message: Message) -> None:
+            nonlocal status, client_left
+            if message.get("type") == "http.response.start":
+                status = message.get("status")
                 if not tagged:  # The span began inside this middleware.
                     tag_span(visit.caller)
-            await send(message)
+                return await send(message)
+            token = serving.set(TaskBinding(visit.caller))
+            try:
+                await send(message)
+            except OSError:  # So a server says that the connection is closed.
+                client_left = True
+                raise
+            finally:
+                unbind(token)
 
-        token = serving.set(visit.caller)
+        token = serving.set(visit.binding)
         try:
-            await self.app(scope, receive, watch)
-        except Exception:
-            # The caller stays bound: the 500 handler and the server's error lines come after us,
-            # and the request's task ends with them.
-            status = 500
+            await self.app(scope, watch_receive, watch_send)
+        except Exception as error:
+            # The 500 handler and the server's lines for this request come after us.
+            remember_failure(error, visit.caller)
+            unbind(token)
+            serving.set(FailureBinding(visit.caller, outer=serving.get()))
+            status = status if client_left else 500
+            raise
+        except BaseException as error:  # Cancelled, which is no failure of the application's.
+            remember_failure(error, visit.caller)
+            unbind(token)
+            client_left = True
             raise
         else:
-            serving.reset(token)
+            unbind(token)
         finally:
-            self._count(scope, visit, status)
+            self._count(scope, visit, status or (CLIENT_LEFT if client_left else 500))
 
     def _identify(self, scope: Scope) -> Visit:
         values: list[bytes | None] = [None] * len(self._places)

@@ -6,17 +6,17 @@ AGENT_TELEMETRY_HEADER_PREFIX.
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from asgiref.sync import iscoroutinefunction, markcoroutinefunction
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from .._caller import bind_caller, leave_note
+from .._callers.failures import note_on_request
 from .._detection import guard
-from ._serving import Reception, Visit, tag_span
+from ._exchange import AsyncChunks, Chunks, Exchange
+from ._serving import CLIENT_LEFT, Reception, Visit, tag_span
 from ._wire import DEFAULT_PREFIX
 
 __all__ = ["CallerMiddleware"]
@@ -40,77 +40,37 @@ class CallerMiddleware:
 
     def __call__(self, request: Any) -> Any:
         visit = self._reception.identify_cgi(request.META)
-        leave_note(request, visit.caller)  # Django logs a 4xx or 5xx after its middleware.
+        # Django logs a 4xx or 5xx after its middleware, with the request on the record.
+        note_on_request(request, visit.caller)
         tag_span(visit.caller)
+        exchange = Exchange(visit, lambda status: self._count(request, visit, status))
         if self._is_async:
-            return self._call_async(request, visit)
-        response = None
-        try:
-            with bind_caller(visit.caller):
-                response = self.get_response(request)
-            return response
-        finally:
-            self._finish(request, visit, response)
+            return self._call_async(request, exchange)
+        with exchange:
+            response = self.get_response(request)
+        return _follow(response, exchange)
 
-    async def _call_async(self, request: Any, visit: Visit) -> Any:
-        response = None
-        try:
-            with bind_caller(visit.caller):
-                response = await self.get_response(request)
-            return response
-        finally:
-            self._finish(request, visit, response)
-
-    def _finish(self, request: Any, visit: Visit, response: Any) -> None:
-        with guard:
-            if response is None:
-                self._count(request, visit, 500)
-            # A FileResponse runs no code of the application's, and wrapping it loses sendfile.
-            elif response.streaming and not getattr(response, "file_to_stream", None):
-                stream = _async_stream if response.is_async else _stream
-                counting = self._counting(request, visit, response.status_code)
-                response.streaming_content = stream(response.streaming_content, visit, counting)
-            else:
-                self._count(request, visit, response.status_code)
-
-    @contextmanager
-    def _counting(self, request: Any, visit: Visit, status: int) -> Iterator[None]:
-        """Counts a stream at its end, since it can still fail."""
-        try:
-            yield
-        except Exception:
-            status = 500
-            raise
-        finally:
-            self._count(request, visit, status)
+    async def _call_async(self, request: Any, exchange: Exchange) -> Any:
+        exchange.status = CLIENT_LEFT  # Django cancels the view when its client disconnects.
+        with exchange:
+            response = await self.get_response(request)
+        return _follow(response, exchange)
 
     def _count(self, request: Any, visit: Visit, status: int) -> None:
-        if counter := self._reception.counter:
-            with guard:
-                match = request.resolver_match
-                template = f"/{match.route.removeprefix('^').removesuffix('$')}" if match else None
-                counter.observe(request.method, template, request.path_info, visit, status)
+        if (counter := self._reception.counter) is not None:
+            match = request.resolver_match
+            template = f"/{match.route.removeprefix('^').removesuffix('$')}" if match else None
+            counter.observe(request.method, template, request.path_info, visit, status)
 
 
-def _stream(
-    chunks: Iterator[bytes], visit: Visit, counting: AbstractContextManager[None]
-) -> Iterator[bytes]:
-    with counting:
-        while True:
-            with bind_caller(visit.caller):
-                chunk = next(chunks, None)
-            if chunk is None:
-                return
-            yield chunk
-
-
-async def _async_stream(
-    chunks: AsyncIterator[bytes], visit: Visit, counting: AbstractContextManager[None]
-) -> AsyncIterator[bytes]:
-    with counting:
-        while True:
-            with bind_caller(visit.caller):
-                chunk = await anext(chunks, None)
-            if chunk is None:
-                return
-            yield chunk
+def _follow(response: Any, exchange: Exchange) -> Any:
+    """Count the response now, or a stream at its end, since that can still fail."""
+    with guard:
+        exchange.status = response.status_code
+        # A FileResponse runs no code of the application's, and wrapping it loses sendfile.
+        if response.streaming and not getattr(response, "file_to_stream", None):
+            stream = AsyncChunks if response.is_async else Chunks
+            response.streaming_content = stream(response.streaming_content, exchange)
+        else:
+            exchange.finish()
+    return response

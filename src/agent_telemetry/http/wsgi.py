@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import suppress
-from contextvars import copy_context
-from typing import Any, TypeVar
+from typing import Any
 
-from .._caller import leave_note, serving
 from .._detection import guard
+from ._exchange import Chunks, Exchange, Stream
 from ._serving import Counter, Reception, tag_span
 from ._wire import DEFAULT_PREFIX
 
 __all__ = ["CallerMiddleware"]
 
-T = TypeVar("T")
-Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
+Environ = dict[str, Any]
+Application = Callable[[Environ, Any], Iterable[bytes]]
 
 
 class CallerMiddleware:
@@ -31,83 +30,95 @@ class CallerMiddleware:
         self.app = app
         self._reception = Reception(counter, header_prefix)
 
-    def __call__(
-        self, environ: dict[str, Any], start_response: Callable[..., Any]
-    ) -> Iterable[bytes]:
-        exchange = _Exchange(self, environ, start_response)
-        body = exchange.run(self.app, environ, exchange.start_response)
+    def __call__(self, environ: Environ, start_response: Callable[..., Any]) -> Iterable[bytes]:
+        visit = self._reception.identify_cgi(environ)
+        tagged = tag_span(visit.caller)
+        path = environ.get("PATH_INFO", "")  # A dispatcher changes it on the way in.
+        template: str | None = None
+        started = False
+
+        def count(status: int) -> None:
+            if (counter := self._reception.counter) is not None:
+                route = template if started else _match_flask_rule(self.app, environ)
+                counter.observe(environ.get("REQUEST_METHOD", ""), route, path, visit, status)
+
+        def watch_start(status: str, *args: Any, **kwargs: Any) -> Any:
+            nonlocal template, started
+            write = start_response(status, *args, **kwargs)
+            with guard, suppress(TypeError, ValueError):  # A bad status is the server's to report.
+                started = True
+                if not tagged:  # The span began inside this middleware.
+                    tag_span(visit.caller)
+                # Flask forgets its request once it has returned.
+                if rule := getattr(environ.get("werkzeug.request"), "url_rule", None):
+                    template = rule.rule
+                exchange.status = int(status[:3])
+            return write
+
+        exchange = Exchange(visit, count)
+        with _FileWatch(environ) as files, exchange:
+            body = self.app(environ, watch_start)
         # These run no code of the application's, and a server has faster ways to send them.
-        if type(body) in (list, tuple, environ.get("wsgi.file_wrapper")):
+        if type(body) in (list, tuple, bytes) or files.is_file(body):
             exchange.finish()
             return body
-        return _Body(body, exchange)
+        return _wrap_body(body, exchange)
 
 
-class _Exchange:
-    """One request, from the call to the last chunk. All of it runs in one saved Context."""
+class _FileWatch:
+    """Tells whether a body that was made inside the block is the server's `wsgi.file_wrapper`."""
 
-    def __init__(
-        self,
-        middleware: CallerMiddleware,
-        environ: dict[str, Any],
-        start_response: Callable[..., Any],
-    ) -> None:
-        self._app, self._counter = middleware.app, middleware._reception.counter
-        self._environ, self._start_response = environ, start_response
-        self._path = environ.get("PATH_INFO", "")  # A dispatcher changes it on the way in.
-        self._visit = middleware._reception.identify_cgi(environ)
-        self._tagged = tag_span(self._visit.caller)
-        self._template: str | None = None
-        self._status = 500
-        self._context = copy_context()
-        self._context.run(serving.set, self._visit.caller)
+    def __init__(self, environ: Environ) -> None:
+        self._environ = environ
+        self._wrapper: Any = environ.get("wsgi.file_wrapper")
+        # uWSGI's wrapper is no class but a function, whose result it knows again by identity.
+        self._is_function = callable(self._wrapper) and not isinstance(self._wrapper, type)
+        self._results: list[object] = []
 
-    def run(self, step: Callable[..., T], *args: object) -> T:
-        try:
-            return self._context.run(step, *args)
-        except Exception as error:
-            leave_note(error, self._visit.caller)  # The server logs it outside the Context.
-            self._status = 500
-            self._template = self._template or self._match_flask_rule()
-            self.finish()
-            raise
+    def __enter__(self) -> _FileWatch:
+        if self._is_function:
+            self._environ["wsgi.file_wrapper"] = self._wrap
+        return self
 
-    def start_response(self, status: str, *args: Any, **kwargs: Any) -> Any:
-        with guard:
-            self._status = int(status[:3])
-            if not self._tagged:  # The span began inside this middleware.
-                tag_span(self._visit.caller)
-            # Flask forgets its request once it has returned.
-            if rule := getattr(self._environ.get("werkzeug.request"), "url_rule", None):
-                self._template = rule.rule
-        return self._start_response(status, *args, **kwargs)
+    def __exit__(self, *_: object) -> None:
+        if self._is_function:
+            self._environ["wsgi.file_wrapper"] = self._wrapper
 
-    def finish(self) -> None:
-        counter, self._counter = self._counter, None  # Once, though `close` follows an error.
-        if counter is not None:
-            with guard:
-                method = self._environ.get("REQUEST_METHOD", "")
-                counter.observe(method, self._template, self._path, self._visit, self._status)
+    def _wrap(self, *args: Any, **kwargs: Any) -> object:
+        self._results.append(self._wrapper(*args, **kwargs))
+        return self._results[-1]
 
-    def _match_flask_rule(self) -> str | None:
-        """For an exception that Flask let through, so that no response was started."""
-        with suppress(Exception):  # Not Flask, or no such route.
-            url_map = getattr(self._app, "__self__", self._app).url_map  # type: ignore[union-attr]
-            return str(url_map.bind_to_environ(self._environ).match(return_rule=True)[0].rule)
-        return None
+    def is_file(self, body: object) -> bool:
+        if isinstance(self._wrapper, type):
+            return isinstance(body, self._wrapper)
+        return any(body is result for result in self._results)
 
 
-class _Body:
-    def __init__(self, body: Iterable[bytes], exchange: _Exchange) -> None:
-        self._body, self._exchange = body, exchange
+def _match_flask_rule(app: Any, environ: Environ) -> str | None:
+    """For an exception that Flask let through, so that no response was started."""
+    with suppress(Exception):  # Not Flask, or no such route.
+        url_map = getattr(app, "__self__", app).url_map
+        return str(url_map.bind_to_environ(environ).match(return_rule=True)[0].rule)
+    return None
 
+
+def _wrap_body(body: Iterable[bytes], exchange: Exchange) -> Iterable[bytes]:
+    """Servers and middleware choose their way by a body's methods, so ours has the same ones."""
+    if isinstance(body, Sized):
+        return _SizedBody(body, exchange)
+    return (_IteratorBody if isinstance(body, Iterator) else _Body)(body, exchange)
+
+
+class _Body(Stream):
     def __iter__(self) -> Iterator[bytes]:
-        chunks = self._exchange.run(iter, self._body)
-        while (chunk := self._exchange.run(next, chunks, None)) is not None:
-            yield chunk
-        self._exchange.finish()
+        with self._exchange:
+            return Chunks(iter(self._chunks), self._exchange)
 
-    def close(self) -> None:
-        if close := getattr(self._body, "close", None):
-            self._exchange.run(close)
-        self._exchange.finish()
+
+class _SizedBody(_Body):
+    def __len__(self) -> int:
+        return len(self._chunks)
+
+
+class _IteratorBody(_Body, Chunks):
+    pass

@@ -1,0 +1,51 @@
+"""Binding a caller by hand, where no middleware does."""
+
+from __future__ import annotations
+
+from contextlib import ContextDecorator
+
+from .. import _state
+from .._detection import OTHER
+from .caller import OPERATORS, Caller
+from .failures import remember_failure
+from .serving import Binding, serving, unbind
+
+
+def bind_caller(caller: Caller | None) -> CallerBlock:
+    """Serve this caller inside the block, as a task queue must. None drops the caller."""
+    if not isinstance(caller, Caller | None):
+        raise TypeError(f"caller must be a Caller or None, not {type(caller).__name__}")
+    if caller is None:
+        return CallerBlock(None)
+    if caller.operator not in OPERATORS:
+        raise ValueError(f"a caller's operator must be one of: {', '.join(OPERATORS)}")
+    return CallerBlock(Caller(_bounded_name(caller.agent), caller.operator))
+
+
+def _bounded_name(name: object) -> str | None:
+    """The name may be a message's own text, so only a registry name passes."""
+    if name is None:
+        return None
+    agent = _state.registry.find(name) if isinstance(name, str) else None
+    return agent.name if agent else OTHER
+
+
+class CallerBlock(ContextDecorator):
+    """Not `contextmanager`, which assigns to a passing exception and so fails on a frozen one."""
+
+    def __init__(self, caller: Caller | None) -> None:
+        self._caller = caller
+
+    def _recreate_cm(self) -> CallerBlock:
+        return CallerBlock(self._caller)  # As a decorator, it needs a block for each call.
+
+    def __enter__(self) -> Caller | None:
+        self._outer, self._binding = serving.get(), Binding(self._caller)
+        self._token = serving.set(self._binding)
+        return self._caller
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is not None:
+            remember_failure(error, self._caller)
+        if not unbind(self._token):
+            self._binding.replace(self._outer.caller())

@@ -1,0 +1,86 @@
+"""The keys and values of one log event, for the logging filter and the structlog processor."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterable
+
+from .. import _state
+from .._detection import Detection
+from .._fields import LOG_FIELDS, check_options, log_values
+
+# The prefix, the fields, a fixed Detection or None, and whether to name the caller.
+Options = tuple[str, tuple[str, ...], Detection | None, bool]
+
+
+def log_options(
+    prefix: str, fields: Iterable[str] | None, detection: Detection | None, caller: bool
+) -> Options:
+    return prefix, check_options(prefix, fields, detection, LOG_FIELDS), detection, caller
+
+
+class EventFields:
+    """What some outputs add to each event. Of a key that several have, the last one decides."""
+
+    def __init__(self, *options: Options) -> None:
+        self.options = options
+        self.caller_prefixes = {prefix for prefix, _, _, caller in options if caller}
+        if self.caller_prefixes:
+            from .._callers.labels import caller_log_values  # Only a server needs these modules.
+
+            self._caller_values = caller_log_values
+        # The values, and the `current()` for which they hold. They are one attribute, so that
+        # another thread never sees half an update.
+        self.cached: tuple[Detection | None, dict[str, str]] = (None, {})
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), self.options
+
+    def agent_values(self) -> dict[str, str]:
+        """The values that say who drives this process. The dict is shared: do not change it."""
+        current, values = self.cached
+        if current is not _state.active:
+            current, values = _state.active, {}
+            for prefix, fields, detection, _ in self.options:
+                values |= log_values(current if detection is None else detection, prefix, fields)
+            self.cached = current, values
+        return values
+
+    def values(self, record: logging.LogRecord | None = None) -> dict[str, str]:
+        """For an event of this process."""
+        if not self.caller_prefixes:
+            return self.agent_values()
+        return self.agent_values() | self._caller_values(self.caller_prefixes, record)
+
+    def values_for(self, record: logging.LogRecord) -> dict[str, str]:
+        """For a record of any process: what it carries, and never our identity on another's."""
+        values, carried = self.values(record), record.__dict__
+        if not values.keys() <= carried.keys() and is_foreign(record):
+            values = dict.fromkeys(values, "unknown")
+        return {key: carried.get(key, value) for key, value in values.items()}
+
+
+def blank_record() -> logging.LogRecord:
+    return logging.LogRecord("", 0, "", 0, "", None, None)
+
+
+def _logging_start(record: logging.LogRecord) -> float:
+    """When the process that made the record loaded `logging`."""
+    return record.created - record.relativeCreated / 1000
+
+
+_our_logging_start = _logging_start(blank_record())
+
+
+def is_foreign(record: logging.LogRecord) -> bool:
+    """Whether another process made the record."""
+    global _our_logging_start
+    if record.process != os.getpid() and record.process is not None:
+        return True
+    # Two containers can have the same pid, but they did not load `logging` in the same instant.
+    start = _logging_start(record)
+    if -0.001 < start - _our_logging_start < 0.001:
+        return False
+    _our_logging_start = _logging_start(blank_record())  # Reloading `logging` moves it.
+    return abs(start - _our_logging_start) >= 0.001

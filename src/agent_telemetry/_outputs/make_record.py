@@ -1,0 +1,70 @@
+"""The wrapper around `Logger.makeRecord`, through which a root filter reaches every logger."""
+
+from __future__ import annotations
+
+import logging
+
+from .._detection import guard
+from .stamping import RecordFields
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    MakeRecord = Callable[..., logging.LogRecord]
+
+
+def wrap_make_record() -> None:
+    if not hasattr(logging.Logger.makeRecord, "_agent_telemetry"):
+        logging.Logger.makeRecord = _stamping(logging.Logger.makeRecord)  # type: ignore[method-assign]
+
+
+def _stamping(original: MakeRecord) -> MakeRecord:
+    # The root's filters as last seen, and the fields that they add up to.
+    cached: tuple[list[Any], RecordFields | None] = ([], None)
+
+    # The parameters are spelt out, since `*args, **kwargs` would double our cost to a log call.
+    def makeRecord(  # noqa: N802
+        self: logging.Logger,
+        name: str,
+        level: int,
+        fn: str,
+        lno: int,
+        msg: object,
+        args: Any,
+        exc_info: Any,
+        func: str | None = None,
+        extra: Any = None,
+        sinfo: str | None = None,
+    ) -> logging.LogRecord:
+        nonlocal cached
+        record = original(self, name, level, fn, lno, msg, args, exc_info, func, extra, sinfo)
+        try:
+            filters, fields = cached
+            if filters != self.root.filters:
+                filters = list(self.root.filters)
+                fields = _fields_of_all(filters)
+                cached = filters, fields
+            if fields is not None:
+                fields.stamp(record, extra)
+        except Exception as fault:
+            guard.absorb(fault)
+        return record
+
+    vars(makeRecord)["_agent_telemetry"] = True
+    if hasattr(original, "__wrapped__"):
+        # A library such as ddtrace removes its patch by putting `__wrapped__` in its place. When
+        # ours lies on top of its own, that must give what lies beneath, with ours still on top.
+        vars(makeRecord)["__wrapped__"] = _stamping(original.__wrapped__)
+    return makeRecord
+
+
+def _fields_of_all(filters: list[Any]) -> RecordFields | None:
+    # Our filters are known by an attribute, not by their class, which a reload would replace.
+    found = [getattr(each, "__dict__", {}).get("_agent_root_fields") for each in filters]
+    ours: list[RecordFields] = [fields for fields in found if fields is not None]
+    if not ours:
+        return None
+    # The newest filter's class, for the same reason: it follows the newest `current()`.
+    return type(ours[-1])(*(options for fields in ours for options in fields.options))

@@ -1,0 +1,52 @@
+"""Writing the fields on a `logging` record, which every log call pays for."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Container
+
+from .. import _state
+from .._detection import Detection
+from .._fields import LOG_FIELDS, LOG_PREFIX
+from .event import EventFields, Options
+
+_DEFAULT_KEYS = tuple(LOG_PREFIX + field for field in LOG_FIELDS)
+
+
+class RecordFields(EventFields):
+    def __init__(self, *options: Options) -> None:
+        super().__init__(*options)
+        self.keys = frozenset(self.values())
+        # A `current()`, and for it the values of the five default keys, and any other items.
+        self._split: tuple[Detection | None, tuple[str, ...], tuple[tuple[str, str], ...]]
+        self._split = (None, (), ())
+
+    def stamp(self, record: logging.LogRecord, kept: Container[str] | None = None) -> None:
+        """Set each key on a record of this process, except those in `kept`."""
+        if kept:
+            for key, value in self.values(record).items():
+                if key not in kept:
+                    setattr(record, key, value)
+            return
+        current, defaults, others = self._split
+        if current is not _state.active:
+            current, defaults, others = self._split = self._split_values()
+        if defaults:
+            (  # Attributes that are spelt out cost a fraction of what `setattr` does.
+                record.ai_agent_name,
+                record.ai_agent_version,
+                record.ai_agent_mode,
+                record.ai_agent_confidence,
+                record.ai_agent_operator,
+            ) = defaults
+        for key, value in others:
+            setattr(record, key, value)
+        if self.caller_prefixes:
+            for key, value in self._caller_values(self.caller_prefixes, record).items():
+                setattr(record, key, value)
+
+    def _split_values(self) -> tuple[Detection, tuple[str, ...], tuple[tuple[str, str], ...]]:
+        current, values = _state.active, dict(self.agent_values())
+        has_defaults = all(key in values for key in _DEFAULT_KEYS)
+        defaults = tuple(map(values.pop, _DEFAULT_KEYS)) if has_defaults else ()
+        return current, defaults, tuple(values.items())

@@ -1,0 +1,48 @@
+"""Bindings for the server's own code, which must see the caller and must not pass it on."""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+import threading
+
+from .._callers.caller import Caller
+from .._callers.failures import caller_of_failure
+from .._callers.serving import Binding
+
+
+class TaskBinding(Binding):
+    """Holds in the task that made it, and in nothing that the task schedules."""
+
+    def __init__(self, caller: Caller) -> None:
+        self._caller, self._task = caller, _running_task()
+
+    def caller(self) -> Caller | None:
+        return self._caller if _running_task() is self._task else None
+
+
+class FailureBinding(Binding):
+    """Holds after a request has raised, for as long as its exception is being handled."""
+
+    def __init__(self, caller: Caller, outer: Binding) -> None:
+        self._caller, self._thread = caller, threading.get_ident()
+        self._outer: Binding = outer._outer if isinstance(outer, FailureBinding) else outer
+
+    def caller(self) -> Caller | None:
+        # A 500 handler that is not async runs in a thread, which cannot see the exception.
+        if threading.get_ident() != self._thread:
+            return self._caller
+        error, seen = sys.exc_info()[1], set()
+        while error is not None and id(error) not in seen:  # The handler may raise in its turn.
+            if (caller := caller_of_failure(error)) is not None:
+                return caller
+            seen.add(id(error))
+            error = error.__context__
+        return self._outer.caller()
+
+
+def _running_task() -> object:
+    try:
+        return asyncio.current_task()
+    except RuntimeError:  # Another thread, or another event loop, such as Trio's.
+        return None

@@ -1,0 +1,78 @@
+"""A request that runs in steps: the application's call, and then each chunk of a streamed body."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Any
+
+from .._callers.failures import remember_failure
+from .._callers.serving import serving, unbind
+from .._detection import guard
+from ._serving import Visit
+
+_END_OF_BODY = (StopIteration, StopAsyncIteration)
+
+
+class Exchange:
+    """`with exchange:` runs one step with the caller bound. The request is counted once.
+
+    The steps run in the server's own context, never in a copy, so that the application's context
+    variables live as they would without us.
+    """
+
+    def __init__(self, visit: Visit, count: Callable[[int], None]) -> None:
+        self.status = 500  # Until a response says otherwise.
+        self._caller, self._binding = visit.caller, visit.binding
+        self._count: Callable[[int], None] | None = count
+
+    def __enter__(self) -> None:
+        self._token = serving.set(self._binding)
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._binding = serving.get()  # A generator may be inside a `bind_caller` of its own.
+        unbind(self._token)
+        if error is None:
+            return
+        if not isinstance(error, _END_OF_BODY):
+            remember_failure(error, self._caller)
+            if isinstance(error, Exception):  # A cancellation is no failure.
+                self.status = 500
+        self.finish()
+
+    def finish(self) -> None:
+        count, self._count = self._count, None
+        if count is not None:
+            with guard:
+                count(self.status)
+
+
+class Stream:
+    """A streamed body, with each chunk made as a step of its exchange."""
+
+    def __init__(self, chunks: Any, exchange: Exchange) -> None:
+        self._chunks, self._exchange = chunks, exchange
+
+    def __getattr__(self, name: str) -> Any:
+        # An outer middleware may read the body's attributes, such as a Django response's status.
+        return getattr(object.__getattribute__(self, "_chunks"), name)
+
+    def close(self) -> None:
+        """A body is closed even if the client left before its end."""
+        if hasattr(self._chunks, "close"):
+            with self._exchange:
+                self._chunks.close()
+        self._exchange.finish()
+
+
+class Chunks(Stream, Iterator[bytes]):
+    def __next__(self) -> bytes:
+        with self._exchange:
+            chunk: bytes = next(self._chunks)
+        return chunk
+
+
+class AsyncChunks(Stream, AsyncIterator[bytes]):
+    async def __anext__(self) -> bytes:
+        with self._exchange:
+            chunk: bytes = await anext(self._chunks)
+        return chunk
