@@ -159,12 +159,15 @@ def test_bad_headers_are_no_agent(server, headers):
 
 
 @only("django-asgi")
-@pytest.mark.parametrize(("when", "agent"), [("before", "kilo"), ("midway", "opencode")])
-def test_a_client_that_leaves_django_is_a_4xx(server, when, agent):
+@pytest.mark.parametrize(
+    ("when", "agent", "status"), [("before", "kilo", "4xx"), ("midway", "opencode", "2xx")]
+)
+def test_a_client_that_leaves_django_is_no_5xx(server, when, agent, status):
+    """As in nginx, a response that has begun keeps its status: every event stream ends this way."""
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
         connection.sendall(raw_request(f"GET /v1/stall/{when}", agent))
         server.lines(f"caller={agent} stalling {when}")
-    expect_counts(server, agent, {("GET /v1/stall/<when>", "4xx"): 1})
+    expect_counts(server, agent, {("GET /v1/stall/<when>", status): 1})
 
 
 @linux_only

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import sys
 import threading
 
@@ -11,14 +10,13 @@ from .._callers.failures import caller_of_failure
 from .._callers.serving import Binding
 
 
-class TaskBinding(Binding):
-    """Holds in the task that made it, and in nothing that the task schedules."""
+class CallBinding(Binding):
+    """Holds while one coroutine is on the stack, and so in nothing that the coroutine schedules."""
 
-    def __init__(self, caller: Caller) -> None:
-        self._caller, self._task = caller, _running_task()
+    call: object = None
 
     def caller(self) -> Caller | None:
-        return self._caller if _running_task() is self._task else None
+        return self._caller if getattr(self.call, "cr_running", False) else None
 
 
 class FailureBinding(Binding):
@@ -39,10 +37,3 @@ class FailureBinding(Binding):
             seen.add(id(error))
             error = error.__context__
         return self._outer.caller()
-
-
-def _running_task() -> object:
-    try:
-        return asyncio.current_task()
-    except RuntimeError:  # Another thread, or another event loop, such as Trio's.
-        return None

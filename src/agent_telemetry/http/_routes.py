@@ -29,5 +29,5 @@ def route_label(
     target = template or path
     if not target or not f"{target}/".startswith(prefixes):
         return None
-    verb = (method or "").strip().upper()
+    verb = method if method in _METHODS else (method or "").strip().upper()
     return f"{verb if verb in _METHODS else 'UNKNOWN'} {template or 'unmatched'}"

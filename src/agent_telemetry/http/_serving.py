@@ -79,8 +79,8 @@ def tag_span(caller: Caller) -> bool:
     """Name the caller on the active span. False if there is none yet."""
     trace = sys.modules.get("opentelemetry.trace")  # A host that has not loaded it has no spans.
     try:
-        span = trace and trace.get_current_span()
-        if span and span.is_recording():
+        span = None if trace is None else trace.get_current_span()
+        if span is not None and span.is_recording():
             span.set_attribute("ai_agent.caller.name", caller.agent or "none")
             span.set_attribute("ai_agent.caller.operator", caller.operator)
             return True

@@ -8,7 +8,7 @@ from typing import Any
 from .._callers.failures import remember_failure
 from .._callers.serving import serving, unbind
 from .._detection import guard
-from ._asgi_bindings import FailureBinding, TaskBinding
+from ._asgi_bindings import CallBinding, FailureBinding
 from ._serving import CLIENT_LEFT, Counter, Reception, Visit, tag_span
 from ._starlette import route_template
 from ._wire import DEFAULT_PREFIX
@@ -48,9 +48,10 @@ class CallerMiddleware:
         # keeps a copy of the context. The connection's next request starts from that copy.
         async def watch_receive() -> Message:
             nonlocal client_left
-            token = serving.set(TaskBinding(visit.caller))
+            token = serving.set(binding := CallBinding(visit.caller))
             try:
-                message = await receive()
+                binding.call = receiving = receive()
+                message = await receiving
             finally:
                 unbind(token)
             client_left = client_left or message.get("type") == "http.disconnect"
@@ -63,9 +64,10 @@ class CallerMiddleware:
                 if not tagged:  # The span began inside this middleware.
                     tag_span(visit.caller)
                 return await send(message)
-            token = serving.set(TaskBinding(visit.caller))
+            token = serving.set(binding := CallBinding(visit.caller))
             try:
-                await send(message)
+                binding.call = sending = send(message)
+                await sending
             except OSError:  # So a server says that the connection is closed.
                 client_left = True
                 raise
@@ -95,8 +97,9 @@ class CallerMiddleware:
     def _identify(self, scope: Scope) -> Visit:
         values: list[bytes | None] = [None] * len(self._places)
         try:
+            places = self._places
             for name, value in scope.get("headers", ()):
-                place = self._places.get(name.lower())
+                place = places.get(name.lower())
                 if place is not None and values[place] is None:  # The first of a repeat counts.
                     values[place] = value
         except Exception as fault:
