@@ -6,7 +6,7 @@ from support import CLAUDE, FAULTS_FILE
 
 import agent_telemetry as at
 from agent_telemetry import _state
-from agent_telemetry._detection import guard
+from agent_telemetry._guard import guard
 
 settings.register_profile(
     "seeded",

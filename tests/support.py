@@ -14,6 +14,9 @@ from pathlib import Path
 import pytest
 
 import agent_telemetry as at
+from agent_telemetry import _state
+from agent_telemetry._decision.ancestors import arguments_matter
+from agent_telemetry._machine import proc
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
@@ -44,9 +47,18 @@ def load_cases(*patterns):
     return [case for each in documents for case in (each if isinstance(each, list) else [each])]
 
 
-def detect_case(case, **options):
+def as_a_reader_delivers(ancestor):
+    """With arguments only where a reader would fetch them, and then cut as it would cut them."""
+    bare = ancestor._replace(argv=())
+    if not arguments_matter(bare, _state.registry):
+        return bare
+    record = "".join(f"{word}\0" for word in ancestor.argv).encode()
+    return bare._replace(argv=proc.parse_cmdline(record[: proc.MAX_BYTES]))
+
+
+def detect_case(case, deliver=lambda ancestor: ancestor, **options):
     ancestors = [
-        at.Process(name=a["name"], exe=a["exe"], argv=tuple(a["argv"]), pid=a.get("pid"))
+        deliver(at.Process(name=a["name"], exe=a["exe"], argv=tuple(a["argv"]), pid=a.get("pid")))
         for a in case.get("ancestors", [])
     ]
     terminals = {name: case.get(name, False) for name in ("tty", "stderr_tty")}

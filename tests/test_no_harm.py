@@ -13,7 +13,8 @@ import pytest
 from support import CLAUDE, WITH_TREE, linux_only, namespace, posix_only, python, run
 
 import agent_telemetry as at
-from agent_telemetry._detection import guard, machine
+from agent_telemetry import _examine
+from agent_telemetry._guard import guard
 from agent_telemetry._outputs import event
 from agent_telemetry.structlog import AgentProcessor
 from agent_telemetry.testing import override
@@ -22,7 +23,7 @@ from agent_telemetry.testing import override
 FORCED = WITH_TREE | {"AGENT_TELEMETRY_AGENT": "v0"}
 ANSWER = """
 import agent_telemetry as at
-from agent_telemetry._detection import guard
+from agent_telemetry._guard import guard
 if (at.current().agent, guard.faults) != ("v0", []):
     raise SystemExit(3)
 """
@@ -89,7 +90,7 @@ def test_three_hundred_oddly_named_ancestors(tmp_path):
     (tmp_path / "down").write_text(
         'if [ $1 -gt 0 ]; then "$SH" "$0" $(($1 - 1)); else "$PY" -c "$CODE"; fi; exit $?'
     )
-    count = "print(1 <= len(at._detection.machine.read_ancestors(at._state.registry)) <= 128)"
+    count = "print(1 <= len(at._examine.read_ancestors(lambda _: True)) <= 128)"
     env = FORCED | {"SH": str(shell), "PY": sys.executable, "CODE": ANSWER + count}
     done = run(shell, tmp_path / "down", "300", env=env)
     assert (done.stdout, done.stderr) == ("True\n", "")
@@ -127,7 +128,7 @@ def test_the_import_loads_no_module_but_our_own():
         sys.path.append({str(Path(at.__file__).parent.parent)!r})
         before = set(sys.modules)
         import agent_telemetry
-        from agent_telemetry._detection import arguments, installed, rivals
+        import agent_telemetry._machine.installed, agent_telemetry._decision.ordering
         print({{name.partition(".")[0] for name in set(sys.modules) - before}})
     """
     assert python(code, "-S", env=FORCED) == "{'agent_telemetry'}"
@@ -266,7 +267,7 @@ def test_the_guard_keeps_a_fault_from_the_host_and_records_no_value(monkeypatch)
 
     logging.root.addFilter(agent_filter := at.AgentFilter())
     monkeypatch.setattr(event, "log_values", broken)
-    monkeypatch.setattr(machine, "resolve", broken)
+    monkeypatch.setattr(_examine, "resolve", broken)
     with override(agent="codex"):
         record = logging.root.makeRecord("app", 20, "", 0, "hello", (), None)
         assert agent_filter.filter(record)
@@ -281,7 +282,7 @@ def test_keyboard_interrupt_passes_the_guard_without_our_locals(monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(
-        "agent_telemetry._detection.resolve.find_ci", lambda *_, **__: interrupted()
+        "agent_telemetry._decision.resolve.tree_clues", lambda *_, **__: interrupted()
     )
     monkeypatch.setattr(os, "environ", {"SECRET": "CANARY", "AGENT_TELEMETRY_PROCESS_TREE": "0"})
     with pytest.raises(KeyboardInterrupt) as caught:

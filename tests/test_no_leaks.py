@@ -14,8 +14,9 @@ import agent_telemetry as at
 from agent_telemetry import _state, http
 from agent_telemetry._cli import render
 from agent_telemetry._cli.snapshot import snapshot
-from agent_telemetry._detection.environment import DECLARATIONS
-from agent_telemetry._detection.resolve import Facts, resolve
+from agent_telemetry._decision.declarations import DECLARATIONS
+from agent_telemetry._decision.evidence import Facts
+from agent_telemetry._decision.resolve import resolve
 from agent_telemetry.otel import agent_resource
 
 CASES = load_cases("recorded/*.json", "reported.json", "registry.json")

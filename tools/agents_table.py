@@ -1,6 +1,7 @@
 """Prints docs/agents.md from the registry."""
 
-from agent_telemetry._detection.registry import AGENTS, Agent, Markers
+from agent_telemetry._registry.agents import AGENTS
+from agent_telemetry._registry.entry import Agent, Markers
 
 INTRODUCTION = """\
 # Agents

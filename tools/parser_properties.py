@@ -5,12 +5,12 @@ import re
 
 import agent_telemetry as at
 from agent_telemetry import _state, http
-from agent_telemetry._detection import guard
-from agent_telemetry._detection.environment import parse_version
-from agent_telemetry._detection.installed import manifest_version
-from agent_telemetry._detection.machine import parse_cmdline, parse_stat
-from agent_telemetry._detection.psutil_tree import clean_arguments
-from agent_telemetry._detection.tree import arguments_matter
+from agent_telemetry._decision.ancestors import arguments_matter
+from agent_telemetry._guard import guard
+from agent_telemetry._machine.installed import manifest_version
+from agent_telemetry._machine.proc import parse_cmdline, parse_stat
+from agent_telemetry._machine.psutil_tree import clean_arguments
+from agent_telemetry._text import parse_version
 
 VERSION = re.compile(r"[0-9]{1,5}(\.[0-9]{1,5}){0,2}")
 NAMES = {None, "other", *at.known_agents()}

@@ -1,7 +1,7 @@
 """Find out, once and at import, which AI coding agent drives this process."""
 
 from . import _state
-from ._detection import Capabilities, Claim, Detection, Process
+from ._records import Capabilities, Claim, Detection, Process
 from ._state import capabilities, current, is_agent, is_agentic, known_agents
 
 __all__ = [
@@ -22,27 +22,12 @@ __all__ = [
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._detect import detect
-    from ._fields import log_fields
+    from ._api import detect
+    from ._outputs.fields import log_fields
     from ._register import register
     from .logging import AgentFilter
 else:  # Hidden from type checkers, which would otherwise accept any misspelt name.
-    # Every run pays for the import, so what not every program uses loads on first use.
-    _LAZY = {
-        "AgentFilter": "logging",
-        "detect": "_detect",
-        "log_fields": "_fields",
-        "register": "_register",
-    }
-
-    def __getattr__(name):
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = __import__(f"{__name__}.{_LAZY[name]}", fromlist=[name])
-        return globals().setdefault(name, getattr(module, name))
-
-    def __dir__():
-        return sorted({*globals(), *_LAZY})
-
+    from ._lazy import list_names as __dir__  # noqa: F401
+    from ._lazy import load_name as __getattr__  # noqa: F401
 
 _state.detect_afresh()

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from . import _state
-from ._detection import OTHER
-from ._detection.environment import FALSE_WORDS, TRUE_WORDS, is_name, variable_of
-from ._detection.registry import Agent, Registry, fold
+from collections.abc import Iterable
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+from . import _state
+from ._decision.markers import variable_of
+from ._records import OTHER
+from ._registry.entry import Agent
+from ._registry.lookup import Registry, fold
+from ._text import FALSE_WORDS, TRUE_WORDS, is_name
 
 _RESERVED_NAMES = (OTHER, "none", "unknown", "any", *TRUE_WORDS, *FALSE_WORDS)
 
@@ -34,8 +34,11 @@ def register(
     if vendor is not None and not (isinstance(vendor, str) and is_name(vendor)):
         raise ValueError("vendor must be None or 1 to 64 of a-z0-9._-")
     markers, names = _strings("env", env), _strings("programs", programs)
-    if not all(_is_variable(variable_of(marker)) for marker in markers):
-        raise ValueError("each item of env must be NAME or NAME=value")
+    if not all(map(_can_match, markers)):
+        raise ValueError(
+            "each item of env must be NAME or NAME=value, with no wildcard in the name "
+            "and no space around the value"
+        )
     if any(not program or "/" in program or "\\" in program for program in names):
         raise ValueError("each item of programs must be a base name, without a folder")
     if version_env is not None and not _is_variable(version_env):
@@ -58,9 +61,9 @@ def _including(registry: Registry, new: Agent) -> Registry:
     """A copy with that agent at the end, or in its namesake's place and with its aliases."""
     old = registry.find(new.name)
     if old is None or fold(old.name) != fold(new.name):
-        return Registry([*registry.agents.values(), new])
+        return Registry((*registry.agents.values(), new))
     new = new._replace(aliases=old.aliases)
-    return Registry(new if agent is old else agent for agent in registry.agents.values())
+    return Registry(tuple(new if agent is old else agent for agent in registry.agents.values()))
 
 
 def _strings(argument: str, values: Iterable[str]) -> tuple[str, ...]:
@@ -69,6 +72,17 @@ def _strings(argument: str, values: Iterable[str]) -> tuple[str, ...]:
     if not is_collection or not all(isinstance(item, str) for item in items):
         raise TypeError(f"{argument} must be a list of strings")
     return items
+
+
+def _can_match(marker: str) -> bool:
+    name, equals, text = marker.partition("=")
+    if not equals:
+        return _is_variable(name)
+    if name.endswith("*"):  # The text may lie anywhere in the value.
+        return _is_variable(variable_of(marker))
+    if name.endswith("/"):  # The value's own separators are turned into slashes first.
+        return _is_variable(variable_of(marker)) and not set(text) & set("\\:;")
+    return _is_variable(name) and text == text.strip()  # The value is stripped first.
 
 
 def _is_variable(name: object) -> bool:

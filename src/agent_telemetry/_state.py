@@ -1,13 +1,15 @@
 """What this process knows, and the package's functions that ask for it."""
 
-from ._detection import Capabilities, Detection, guard
-from ._detection.machine import examine
-from ._detection.registry import AGENTS, Registry
+from ._examine import examine
+from ._guard import guard
+from ._records import Capabilities, Detection
+from ._registry.agents import AGENTS
+from ._registry.lookup import Registry
 
 registry = Registry(AGENTS)
-detected = Detection()
-overrides: list[Detection] = []
-active = detected  # Kept ready, since every log call reads it.
+detected = Detection()  # What the machine showed.
+overrides: list[Detection] = []  # One for each open `testing.override` block.
+active = detected  # The last of all those. It is kept ready, since every log call reads it.
 
 
 def detect_afresh() -> None:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable
 
-from ._detection import Detection, guard
-from ._fields import LOG_PREFIX
+from ._guard import guard
 from ._outputs.event import blank_record, is_foreign, log_options
+from ._outputs.fields import LOG_PREFIX
 from ._outputs.make_record import wrap_make_record
 from ._outputs.stamping import RecordFields
+from ._records import Detection
 
 __all__ = ["AgentFilter"]
 

@@ -6,15 +6,16 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ._detection import Detection, guard
 from ._extras import needs_extra
-from ._fields import (
+from ._guard import guard
+from ._outputs.fields import (
     RESOURCE_FIELDS,
     RESOURCE_PREFIX,
     check_detection,
     check_options,
     resource_values,
 )
+from ._records import Detection
 
 with needs_extra("otel"):
     from opentelemetry.context import Context, get_current

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, MutableMapping
-from typing import Any
 
 from . import _state
-from ._detection import Detection, guard
-from ._fields import LOG_PREFIX
+from ._guard import guard
 from ._outputs.event import EventFields, log_options
+from ._outputs.fields import LOG_PREFIX
+from ._records import Detection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+else:  # Importing `typing` would double the cost of this module's first use.
+    Any = object
 
 __all__ = ["AgentProcessor"]
 

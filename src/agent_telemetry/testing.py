@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from . import _state
-from ._detection import MODES, OTHER, RANK, Claim, Detection, operator_of
-from ._detection.environment import parse_version
+from ._records import MODES, OTHER, RANK, Claim, Detection, operator_of
+from ._text import parse_version
 
 __all__ = ["override"]
 

@@ -1,25 +1,27 @@
 """Every case, against the whole registry."""
 
 import pytest
-from support import detect_case, load_cases
+from support import as_a_reader_delivers, detect_case, load_cases
 
 import agent_telemetry as at
-from agent_telemetry._detection.environment import is_slug
-from agent_telemetry._detection.registry import AGENTS, fold
+from agent_telemetry._registry.agents import AGENTS
+from agent_telemetry._registry.lookup import fold
+from agent_telemetry._text import is_slug
 
 ALL = load_cases("recorded/*.json", "probed/*.json", "reported.json", "registry.json")
 
 
+@pytest.mark.parametrize("options", [{}, {"deliver": as_a_reader_delivers}], ids=["whole", "read"])
 @pytest.mark.parametrize("case", ALL, ids=lambda case: case["id"])
-def test_case(case):
-    found = detect_case(case)
+def test_case(case, options):
+    found = detect_case(case, **options)
     got = found._asdict() | {"stack": list(found.stack)}
     known = {key: value for key, value in case.get("if_known", {}).items() if got[key] is not None}
     wanted = known | case["expect"]
     assert {key: got[key] for key in wanted} == wanted
     assert "canary" not in repr(found).lower()
     if "low_claim" in case:
-        assert detect_case(case, minimum_confidence="low").agent == case["low_claim"]
+        assert detect_case(case, minimum_confidence="low", **options).agent == case["low_claim"]
 
 
 @pytest.mark.parametrize(("field", "share"), [("headless", 0.75), ("mode", 0.5)])

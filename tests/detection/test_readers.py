@@ -10,18 +10,19 @@ from support import WITH_TREE, linux_only, python, run
 
 import agent_telemetry as at
 from agent_telemetry import _state
-from agent_telemetry._detection import machine
-from agent_telemetry._detection.installed import installed_version, manifest_version
-from agent_telemetry._detection.psutil_tree import clean_arguments, skip_own_launchers
-from agent_telemetry._detection.tree import arguments_matter, program_of
+from agent_telemetry._decision.ancestors import arguments_matter
+from agent_telemetry._decision.programs import program_of
+from agent_telemetry._machine import proc, walk
+from agent_telemetry._machine.installed import installed_version, manifest_version
+from agent_telemetry._machine.psutil_tree import clean_arguments, skip_own_launchers
 
 RELAY = (
     "import os, subprocess, sys; sys.exit(subprocess.call([sys.executable, os.environ['NEXT']]))"
 )
 BOTH_READERS = """
 import json
-from agent_telemetry._detection import machine, psutil_tree
-walks = machine.walk_proc(lambda _: True), psutil_tree.walk_psutil(lambda _: True)
+from agent_telemetry._machine import proc, psutil_tree
+walks = proc.walk_proc(lambda _: True), psutil_tree.walk_psutil(lambda _: True)
 print(json.dumps([[next(walk)._asdict() for _ in range(3)] for walk in walks]))
 """
 
@@ -39,14 +40,14 @@ def test_both_readers_give_the_same_tree(tmp_path):
     assert (from_proc[1]["name"], from_proc[1]["exe"]) == ("a) (b c", str(odd))
 
 
-@pytest.mark.parametrize("reader", ["", "machine.walk_proc = psutil_tree.walk_psutil"])
+@pytest.mark.parametrize("reader", ["", "walk.walk_proc = psutil_tree.walk_psutil"])
 def test_a_real_ancestor_gives_the_name_and_the_installed_version(tmp_path, reader):
     (tmp_path / "lib/python3.12/site-packages/aider_chat-0.86.2.dist-info").mkdir(parents=True)
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/aider").write_text(RELAY)
     (tmp_path / "report.py").write_text(
         "import agent_telemetry as at\n"
-        f"from agent_telemetry._detection import machine, psutil_tree\n{reader}\n"
+        f"from agent_telemetry._machine import walk, psutil_tree\n{reader}\n"
         "found = at.detect(); print(found.agent, found.version, found.headless, found.parent)"
     )
     env = WITH_TREE | {"NEXT": f"{tmp_path}/report.py"}
@@ -93,21 +94,21 @@ def made_up_proc(root, parents):
     ids=["no proc", "unreadable exe and cmdline", "vanished", "loop"],
 )
 def test_the_walk_keeps_what_it_can_read(tmp_path, parents, pids):
-    walk = machine.walk_proc(lambda _: True, made_up_proc(tmp_path, parents))
-    assert [process.pid for process in walk] == pids
+    found = proc.walk_proc(lambda _: True, made_up_proc(tmp_path, parents))
+    assert [process.pid for process in found] == pids
 
 
 @linux_only
 def test_the_walk_stops_at_its_deadline(monkeypatch):
-    monkeypatch.setattr(machine, "WALK_SECONDS", -1)
-    count = len(machine.read_ancestors(_state.registry))
+    monkeypatch.setattr(walk, "WALK_SECONDS", -1)
+    count = len(walk.read_ancestors(lambda _: False))
     assert count <= 1
 
 
 def test_arguments_are_bounded_and_hold_no_environment():
     assert clean_arguments(["pi", "", "TOKEN=secret", "--model=x"]) == ("pi", "", "--model=x")
     assert clean_arguments(["codex", "-m", "x" * 9000, "exec"]) == ("codex", "-m", "...")
-    assert machine.parse_cmdline(b"pi".ljust(machine.MAX_BYTES, b"\0")) == ("pi",)
+    assert proc.parse_cmdline(b"pi".ljust(proc.MAX_BYTES, b"\0")) == ("pi",)
 
 
 @pytest.mark.parametrize(
@@ -142,7 +143,7 @@ def test_manifest_version(manifest, version):
 
 def version_on_disk(agent, *argv):
     program = program_of(at.Process(exe=str(argv[0]), argv=tuple(map(str, argv))))
-    return installed_version(_state.registry.entry(agent), (program,))
+    return installed_version(_state.registry.entry(agent), [program.path])
 
 
 @linux_only

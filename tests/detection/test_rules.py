@@ -5,7 +5,8 @@ from support import CLAUDE, process
 
 import agent_telemetry as at
 from agent_telemetry import _state
-from agent_telemetry._detection.resolve import Facts, resolve
+from agent_telemetry._decision.evidence import Facts
+from agent_telemetry._decision.resolve import resolve
 
 CODEX = {"CODEX_THREAD_ID": "t", "CODEX_VERSION": "0.177.3"}
 

@@ -6,7 +6,7 @@ import sys
 
 
 def report(path=os.environ["TEST_FAULTS_FILE"]):
-    module = sys.modules.get("agent_telemetry._detection")
+    module = sys.modules.get("agent_telemetry._guard")
     if module and module.guard.faults:
         with open(path, "a") as file:
             print(module.guard.faults, file=file)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import ContextDecorator
 
 from .. import _state
-from .._detection import OTHER
+from .._records import OTHER
 from .caller import OPERATORS, Caller
 from .failures import remember_failure
 from .serving import Binding, serving, unbind

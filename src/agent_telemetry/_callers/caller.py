@@ -1,6 +1,6 @@
 """The sender of a request."""
 
-from .._detection import PublicRecord
+from .._records import PublicRecord
 
 OPERATORS = ("ci", "agent", "interactive", "automated_unattributed", "uninstrumented")
 

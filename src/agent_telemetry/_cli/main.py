@@ -12,8 +12,8 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import TextIO
 
 from .. import _state
-from .._detection import OTHER, RANK, Detection
-from .._detection.machine import examine, read_facts
+from .._examine import examine
+from .._records import OTHER, RANK, Detection
 from . import render
 from .snapshot import WARNING, snapshot
 
@@ -76,7 +76,7 @@ def _run(argv: Sequence[str] | None) -> int:
     verdict = examine(_state.registry, args.minimum_confidence or "medium")
     found = verdict.detection
     if args.snapshot:
-        print(json.dumps(snapshot(read_facts(_state.registry), found, _state.registry), indent=2))
+        print(json.dumps(snapshot(verdict.evidence.facts, found, _state.registry), indent=2))
         print(WARNING, file=sys.stderr)
         return 0
     if args.check is not None:

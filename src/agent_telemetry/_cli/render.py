@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Sequence
 
-from .._detection import Clue, Detection
-from .._detection.environment import forces_no_agent, variable_of
-from .._detection.registry import Agent
-from .._detection.resolve import Verdict
-from .._fields import resource_values
+from .._decision.declarations import forces_no_agent
+from .._decision.evidence import Clue
+from .._decision.markers import variable_of
+from .._decision.resolve import Verdict
+from .._outputs.fields import resource_values
+from .._records import Detection
+from .._registry.entry import Agent
 from ..http import client_headers
 
 
@@ -43,9 +44,9 @@ def explanation(verdict: Verdict) -> str:
     found = verdict.detection
     rows = [
         (clue.agent, clue.confidence, f"{clue.source}:{clue.signal}", _fate(clue, verdict))
-        for clue in verdict.clues
+        for clue in verdict.evidence.clues
     ]
-    lines = [line(found), "", _table(rows) if rows else _why_no_claims()]
+    lines = [line(found), "", _table(rows) if rows else _why_no_claims(verdict)]
     if found.corroborated:
         lines.append("Corroborated: independent kinds of evidence agree.")
     if found.ambiguous:
@@ -57,8 +58,8 @@ def explanation(verdict: Verdict) -> str:
     return "\n".join(lines)
 
 
-def _why_no_claims() -> str:
-    if forces_no_agent(os.environ):
+def _why_no_claims(verdict: Verdict) -> str:
+    if forces_no_agent(verdict.evidence.facts.environ):
         return "No claims: AGENT_TELEMETRY_AGENT=none switches detection off."
     return "No claims: no variable, ancestor or file points to an agent."
 
@@ -69,11 +70,12 @@ def _fate(clue: Clue, verdict: Verdict) -> str:
         return f"lowered: {clue.lowered_because}"
     if clue.confidence == "low" and found.confidence != "low":
         return "lost: a low claim shows only a place where a person may be typing"
-    if clue.agent != verdict.winner:
-        return f"lost to {verdict.winner}: {verdict.reason}"
+    winner, reason = verdict.order.agents[-1], verdict.order.reason
+    if clue.agent != winner:
+        return f"lost to {winner}: {reason}"
     if not found:
         return "lost: the answer is below the minimum confidence"
-    return f"won: {verdict.reason}"
+    return f"won: {reason}"
 
 
 def agents_table(agents: Sequence[Agent]) -> str:

@@ -7,19 +7,13 @@ import platform
 import sys
 from importlib.metadata import distributions
 
-from .._detection import Detection
-from .._detection.environment import (
-    CI_PROVIDERS,
-    DECLARATIONS,
-    FALSE_WORDS,
-    TRUE_WORDS,
-    declared_clues,
-    matches,
-    variable_of,
-)
-from .._detection.registry import Registry
-from .._detection.resolve import Facts
-from .._detection.tree import base_name
+from .._decision.declarations import DECLARATIONS, declared_clues
+from .._decision.evidence import Facts
+from .._decision.markers import matches, variable_of
+from .._records import Detection
+from .._registry.ci import CI_PROVIDERS
+from .._registry.lookup import Registry
+from .._text import FALSE_WORDS, TRUE_WORDS, base_name
 
 WARNING = "Read this before you post it: it names variables and programs on your machine."
 REDACTED = "<redacted>"
@@ -70,7 +64,7 @@ def _single_markers(registry: Registry) -> list[str]:
     markers: list[str | tuple[str, ...]] = [*CI_PROVIDERS]
     for agent in registry.agents.values():
         markers += agent.high + agent.medium + agent.low + agent.hints
-        markers += agent.attended_env + agent.headless_env
+        markers += [marker for each in (agent.headless or {}).values() for marker in each]
     return [
         part for marker in markers for part in ([marker] if isinstance(marker, str) else marker)
     ]

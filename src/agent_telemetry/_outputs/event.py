@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterable
 
 from .. import _state
-from .._detection import Detection
-from .._fields import LOG_FIELDS, check_options, log_values
+from .._records import Detection
+from .fields import LOG_FIELDS, check_options, log_values
 
 # The prefix, the fields, a fixed Detection or None, and whether to name the caller.
 Options = tuple[str, tuple[str, ...], Detection | None, bool]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 
-from .._detection import guard
+from .._guard import guard
 from .stamping import RecordFields
 
 TYPE_CHECKING = False

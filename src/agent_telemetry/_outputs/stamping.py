@@ -6,9 +6,9 @@ import logging
 from collections.abc import Container
 
 from .. import _state
-from .._detection import Detection
-from .._fields import LOG_FIELDS, LOG_PREFIX
+from .._records import Detection
 from .event import EventFields, Options
+from .fields import LOG_FIELDS, LOG_PREFIX
 
 _DEFAULT_KEYS = tuple(LOG_PREFIX + field for field in LOG_FIELDS)
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from .. import _state
-from .._detection import OTHER, Claim, Detection, Record
-from .._detection.environment import is_slug
+from .._records import OTHER, Claim, Detection, Record
+from .._text import is_slug
 from ._wire import (
     DEFAULT_PREFIX,
     HTTP_TOKEN,
     Headers,
-    Signals,
+    HeaderValues,
     argument_error,
     header_text,
-    read_signals,
+    read_headers,
 )
 
 # Those of agent-detector's 17 names that are only aliases here.
@@ -95,16 +95,16 @@ def classify_request(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -
     if error := argument_error(headers, header_prefix):
         del headers
         raise error
-    return classify_signals(read_signals(headers, header_prefix))
+    return classify_values(read_headers(headers, header_prefix))
 
 
-def classify_signals(signals: Signals) -> Classification:
-    interactive = _BOOLEANS.get(signals.interactive.strip().lower())
+def classify_values(values: HeaderValues) -> Classification:
+    interactive = _BOOLEANS.get(values.interactive.strip().lower())
     if interactive is None:
         return Classification("uninstrumented", "none")
-    name = signals.agent.strip().lower()
+    name = values.agent.strip().lower()
     agent = name if name in _CLIENT_SIGNALS_NAMES else OTHER if is_slug(name) else "none"
-    if _BOOLEANS.get(signals.ci.strip().lower()):
+    if _BOOLEANS.get(values.ci.strip().lower()):
         return Classification("ci", agent)
     if agent != "none":
         return Classification("agent", agent)

@@ -7,8 +7,8 @@ from typing import Any
 
 from .._callers.failures import remember_failure
 from .._callers.serving import serving, unbind
-from .._detection import guard
-from ._serving import Visit
+from .._guard import guard
+from ._serving import IdentifiedHeaders
 
 _END_OF_BODY = (StopIteration, StopAsyncIteration)
 
@@ -20,9 +20,9 @@ class Exchange:
     variables live as they would without us.
     """
 
-    def __init__(self, visit: Visit, count: Callable[[int], None]) -> None:
+    def __init__(self, headers: IdentifiedHeaders, count: Callable[[int], None]) -> None:
         self.status = 500  # Until a response says otherwise.
-        self._caller, self._binding = visit.caller, visit.binding
+        self._caller, self._binding = headers.caller, headers.binding
         self._count: Callable[[int], None] | None = count
 
     def __enter__(self) -> None:

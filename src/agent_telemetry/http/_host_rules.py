@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from urllib.parse import urlsplit
 
-from .._detection import guard
+from .._guard import guard
 from ._outgoing import HEADER_ENDS, client_headers, user_agent, without_suffix
 from ._wire import Style
 

@@ -7,16 +7,12 @@ from collections.abc import Iterator
 
 from .. import _state
 from .._callers.caller import Caller
-from .._detection import OTHER
-from .._detection.environment import (
-    declares_an_agent,
-    is_name,
-    split_declaration,
-    starts_like_version,
-)
-from .._detection.registry import Registry
-from ._compatible import classify_signals, classify_user_agent
-from ._wire import DEFAULT_PREFIX, Headers, Signals, argument_error, read_signals
+from .._decision.declarations import declares_an_agent, split_declaration, starts_like_version
+from .._records import OTHER
+from .._registry.lookup import Registry
+from .._text import is_name
+from ._compatible import classify_user_agent, classify_values
+from ._wire import DEFAULT_PREFIX, Headers, HeaderValues, argument_error, read_headers
 
 _TOKENS = ("agent/", "aiagent/", "ai-agent/", "coding-agent/")
 _PUNCTUATION = str.maketrans("()[];,", "      ")
@@ -28,16 +24,16 @@ def identify_caller(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) ->
     if error := argument_error(headers, header_prefix):
         del headers
         raise error
-    return caller_of(read_signals(headers, header_prefix), _state.registry)
+    return caller_of(read_headers(headers, header_prefix), _state.registry)
 
 
 @functools.lru_cache(maxsize=256)
-def caller_of(signals: Signals, registry: Registry) -> Caller:
-    classified = classify_signals(signals)
+def caller_of(values: HeaderValues, registry: Registry) -> Caller:
+    classified = classify_values(values)
     instrumented = classified.operator != "uninstrumented"
-    in_header = _known(signals.agent.strip().lower(), registry) if instrumented else None
+    in_header = _known(values.agent.strip().lower(), registry) if instrumented else None
     unnamed = OTHER if classified.agent != "none" else None
-    header = signals.user_agent.lower()
+    header = values.user_agent.lower()
     agent = in_header or _in_user_agent(header, registry) or unnamed
     # A client that speaks for itself is believed, though it be called `openai-cost-cli`.
     if not (agent or instrumented or "(interactive=" in header):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from .._detection import Detection
-from .._fields import check_detection
+from .._outputs.fields import check_detection
+from .._records import Detection
 from ._wire import DEFAULT_PREFIX, SPELLINGS, Style, check_prefix, check_style
 
 HEADER_ENDS = ("Interactive", "Parent", "Agent", "Agent-Source", "CI")

@@ -12,7 +12,7 @@ from types import new_class
 from typing import Any, SupportsIndex
 from weakref import WeakValueDictionary
 
-from .._detection import guard
+from .._guard import guard
 from ._host_rules import HostRules
 
 _subclasses: WeakValueDictionary[type, type] = WeakValueDictionary()

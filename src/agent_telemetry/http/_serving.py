@@ -10,9 +10,16 @@ from typing import Any, Protocol
 from .. import _state
 from .._callers.caller import Caller
 from .._callers.serving import Binding
-from .._detection import guard
+from .._guard import guard
 from ._identify import caller_of
-from ._wire import DEFAULT_PREFIX, MAX_HEADER_LENGTH, Headers, Signals, header_text, signal_names
+from ._wire import (
+    DEFAULT_PREFIX,
+    MAX_HEADER_LENGTH,
+    Headers,
+    HeaderValues,
+    header_names,
+    header_text,
+)
 
 _MAX_RECENT = 256
 CLIENT_LEFT = 499  # nginx's status for a client that left before the response began.
@@ -24,18 +31,21 @@ class Counter(Protocol):
     ) -> bool: ...
 
 
-class Visit(dict[str, str]):
-    """A request's few headers that matter, already read. A counter need not read them again."""
+class IdentifiedHeaders(dict[str, str]):
+    """A request's few headers that matter, with the caller that they name.
 
-    def __init__(self, names: Signals, signals: Signals) -> None:
-        super().__init__((name, text) for name, text in zip(names, signals, strict=True) if text)
-        self.signals = signals
-        self.caller = caller_of(signals, _state.registry)
+    A counter gets this as its `headers`, and so need not identify the caller again.
+    """
+
+    def __init__(self, names: HeaderValues, values: HeaderValues) -> None:
+        super().__init__((name, text) for name, text in zip(names, values, strict=True) if text)
+        self.parsed = values
+        self.caller = caller_of(values, _state.registry)
         self.binding = Binding(self.caller)
 
 
-class Reception:
-    """One middleware's options."""
+class RequestReader:
+    """Finds the caller of each request to one middleware."""
 
     def __init__(self, counter: Counter | None, header_prefix: str) -> None:
         if counter is not None and not callable(getattr(counter, "observe", None)):
@@ -43,7 +53,7 @@ class Reception:
                 f"counter must be a RequestCounter or None, not {type(counter).__name__}"
             )
         self.counter = counter
-        self.names = signal_names(header_prefix)
+        self.names = header_names(header_prefix)
         counters_prefix = getattr(counter, "__dict__", {}).get("_header_prefix", DEFAULT_PREFIX)
         if counters_prefix.lower() not in (DEFAULT_PREFIX.lower(), header_prefix.lower()):
             warnings.warn(
@@ -52,26 +62,26 @@ class Reception:
                 stacklevel=3,
             )
         self._cgi_names = [f"HTTP_{name.upper().replace('-', '_')}" for name in self.names]
-        self._recent: dict[object, Visit] = {}
-        self._unknown = Visit(self.names, Signals("", "", "", ""))
+        self._recent: dict[object, IdentifiedHeaders] = {}
+        self._unknown = IdentifiedHeaders(self.names, HeaderValues("", "", "", ""))
 
-    def identify(self, values: tuple[object, ...]) -> Visit:
+    def identify(self, values: tuple[object, ...]) -> IdentifiedHeaders:
         """From the raw values of the headers in `names`. Most requests repeat an earlier one's."""
         try:
             key = (values, _state.registry)
-            visit = self._recent.get(key)
-            if visit is None:
-                visit = Visit(self.names, Signals(*map(header_text, values)))
+            headers = self._recent.get(key)
+            if headers is None:
+                headers = IdentifiedHeaders(self.names, HeaderValues(*map(header_text, values)))
                 if len(self._recent) >= _MAX_RECENT:
                     self._recent.clear()
                 if sum(map(sys.getsizeof, values)) < MAX_HEADER_LENGTH:
-                    self._recent[key] = visit
-            return visit
+                    self._recent[key] = headers
+            return headers
         except Exception as fault:
             guard.absorb(fault)
             return self._unknown
 
-    def identify_cgi(self, environ: Mapping[str, Any]) -> Visit:
+    def identify_cgi(self, environ: Mapping[str, Any]) -> IdentifiedHeaders:
         return self.identify(tuple(map(environ.get, self._cgi_names)))
 
 

@@ -21,7 +21,7 @@ SPELLINGS: dict[Style, dict[str, str]] = {
 }
 
 
-class Signals(NamedTuple):
+class HeaderValues(NamedTuple):
     """The headers that a server reads, each empty when missing or unusable."""
 
     user_agent: str
@@ -43,10 +43,10 @@ def check_prefix(prefix: str) -> str:
 
 
 @functools.lru_cache(maxsize=16)
-def signal_names(prefix: str) -> Signals:
+def header_names(prefix: str) -> HeaderValues:
     """The lowercase name of each header."""
     start = f"{check_prefix(prefix).lower()}-client-"
-    return Signals("user-agent", f"{start}interactive", f"{start}agent", f"{start}ci")
+    return HeaderValues("user-agent", f"{start}interactive", f"{start}agent", f"{start}ci")
 
 
 def header_text(value: object) -> str:
@@ -66,9 +66,9 @@ def argument_error(headers: object, prefix: str) -> Exception | None:
     return None
 
 
-def read_signals(headers: Headers, prefix: str) -> Signals:
+def read_headers(headers: Headers, prefix: str) -> HeaderValues:
     """From any mapping, in any letter case. Of a repeated header, the first counts."""
-    names = signal_names(prefix)
+    names = header_names(prefix)
     found: dict[str, str] = {}
     for key, value in headers.items():
         name = header_text(key).lower()
@@ -76,4 +76,4 @@ def read_signals(headers: Headers, prefix: str) -> Signals:
             found.setdefault(
                 name, header_text(value[0] if value and type(value) is list else value)
             )
-    return Signals(*(found.get(name, "") for name in names))
+    return HeaderValues(*(found.get(name, "") for name in names))

@@ -7,9 +7,9 @@ from typing import Any
 
 from .._callers.failures import remember_failure
 from .._callers.serving import serving, unbind
-from .._detection import guard
+from .._guard import guard
 from ._asgi_bindings import CallBinding, FailureBinding
-from ._serving import CLIENT_LEFT, Counter, Reception, Visit, tag_span
+from ._serving import CLIENT_LEFT, Counter, IdentifiedHeaders, RequestReader, tag_span
 from ._starlette import route_template
 from ._wire import DEFAULT_PREFIX
 
@@ -32,15 +32,15 @@ class CallerMiddleware:
         header_prefix: str = DEFAULT_PREFIX,
     ) -> None:
         self.app = app
-        self._reception = Reception(counter, header_prefix)
-        self._places = {name.encode(): i for i, name in enumerate(self._reception.names)}
+        self._reader = RequestReader(counter, header_prefix)
+        self._places = {name.encode(): i for i, name in enumerate(self._reader.names)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] not in ("http", "websocket"):
             await self.app(scope, receive, send)
             return
-        visit = self._identify(scope)
-        tagged = tag_span(visit.caller)
+        headers = self._identify(scope)
+        tagged = tag_span(headers.caller)
         status: int | None = None
         client_left = False
 
@@ -48,7 +48,7 @@ class CallerMiddleware:
         # keeps a copy of the context. The connection's next request starts from that copy.
         async def watch_receive() -> Message:
             nonlocal client_left
-            token = serving.set(binding := CallBinding(visit.caller))
+            token = serving.set(binding := CallBinding(headers.caller))
             try:
                 binding.call = receiving = receive()
                 message = await receiving
@@ -62,9 +62,9 @@ class CallerMiddleware:
             if message.get("type") == "http.response.start":
                 status = message.get("status")
                 if not tagged:  # The span began inside this middleware.
-                    tag_span(visit.caller)
+                    tag_span(headers.caller)
                 return await send(message)
-            token = serving.set(binding := CallBinding(visit.caller))
+            token = serving.set(binding := CallBinding(headers.caller))
             try:
                 binding.call = sending = send(message)
                 await sending
@@ -74,27 +74,27 @@ class CallerMiddleware:
             finally:
                 unbind(token)
 
-        token = serving.set(visit.binding)
+        token = serving.set(headers.binding)
         try:
             await self.app(scope, watch_receive, watch_send)
         except Exception as error:
             # The 500 handler and the server's lines for this request come after us.
-            remember_failure(error, visit.caller)
+            remember_failure(error, headers.caller)
             unbind(token)
-            serving.set(FailureBinding(visit.caller, outer=serving.get()))
+            serving.set(FailureBinding(headers.caller, outer=serving.get()))
             status = status if client_left else 500
             raise
         except BaseException as error:  # Cancelled, which is no failure of the application's.
-            remember_failure(error, visit.caller)
+            remember_failure(error, headers.caller)
             unbind(token)
             client_left = True
             raise
         else:
             unbind(token)
         finally:
-            self._count(scope, visit, status or (CLIENT_LEFT if client_left else 500))
+            self._count(scope, headers, status or (CLIENT_LEFT if client_left else 500))
 
-    def _identify(self, scope: Scope) -> Visit:
+    def _identify(self, scope: Scope) -> IdentifiedHeaders:
         values: list[bytes | None] = [None] * len(self._places)
         try:
             places = self._places
@@ -104,15 +104,15 @@ class CallerMiddleware:
                     values[place] = value
         except Exception as fault:
             guard.absorb(fault)
-        return self._reception.identify(tuple(values))
+        return self._reader.identify(tuple(values))
 
-    def _count(self, scope: Scope, visit: Visit, status: int) -> None:
-        counter = self._reception.counter
+    def _count(self, scope: Scope, headers: IdentifiedHeaders, status: int) -> None:
+        counter = self._reader.counter
         try:
             if counter is not None and scope["type"] == "http":
                 template, path = route_template(scope), scope["path"]
                 if template is None:
                     path = path.removeprefix(scope.get("app_root_path", scope.get("root_path", "")))
-                counter.observe(scope["method"], template, path, visit, status)
+                counter.observe(scope["method"], template, path, headers, status)
         except Exception as fault:
             guard.absorb(fault)

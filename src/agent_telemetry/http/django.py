@@ -14,9 +14,9 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from .._callers.failures import note_on_request
-from .._detection import guard
+from .._guard import guard
 from ._exchange import AsyncChunks, Chunks, Exchange
-from ._serving import CLIENT_LEFT, Reception, Visit, tag_span
+from ._serving import CLIENT_LEFT, IdentifiedHeaders, RequestReader, tag_span
 from ._wire import DEFAULT_PREFIX
 
 __all__ = ["CallerMiddleware"]
@@ -30,7 +30,7 @@ class CallerMiddleware:
     def __init__(self, get_response: Callable[[Any], Any]) -> None:
         self.get_response = get_response
         counter = getattr(settings, "AGENT_TELEMETRY_COUNTER", None)
-        self._reception = Reception(
+        self._reader = RequestReader(
             import_string(counter) if isinstance(counter, str) else counter,
             getattr(settings, "AGENT_TELEMETRY_HEADER_PREFIX", DEFAULT_PREFIX),
         )
@@ -39,11 +39,11 @@ class CallerMiddleware:
             markcoroutinefunction(self)
 
     def __call__(self, request: Any) -> Any:
-        visit = self._reception.identify_cgi(request.META)
+        headers = self._reader.identify_cgi(request.META)
         # Django logs a 4xx or 5xx after its middleware, with the request on the record.
-        note_on_request(request, visit.caller)
-        tag_span(visit.caller)
-        exchange = Exchange(visit, lambda status: self._count(request, visit, status))
+        note_on_request(request, headers.caller)
+        tag_span(headers.caller)
+        exchange = Exchange(headers, lambda status: self._count(request, headers, status))
         if self._is_async:
             return self._call_async(request, exchange)
         with exchange:
@@ -56,11 +56,11 @@ class CallerMiddleware:
             response = await self.get_response(request)
         return _follow(response, exchange)
 
-    def _count(self, request: Any, visit: Visit, status: int) -> None:
-        if (counter := self._reception.counter) is not None:
+    def _count(self, request: Any, headers: IdentifiedHeaders, status: int) -> None:
+        if (counter := self._reader.counter) is not None:
             match = request.resolver_match
             template = f"/{match.route.removeprefix('^').removesuffix('$')}" if match else None
-            counter.observe(request.method, template, request.path_info, visit, status)
+            counter.observe(request.method, template, request.path_info, headers, status)
 
 
 def _follow(response: Any, exchange: Exchange) -> Any:

@@ -8,10 +8,10 @@ from weakref import WeakKeyDictionary
 
 from .. import _state
 from .._extras import needs_extra
-from ._compatible import classify_signals
+from ._compatible import classify_values
 from ._identify import caller_of
 from ._routes import check_prefixes, route_label
-from ._serving import Visit
+from ._serving import IdentifiedHeaders
 from ._wire import (
     DEFAULT_PREFIX,
     Headers,
@@ -19,7 +19,7 @@ from ._wire import (
     argument_error,
     check_prefix,
     check_style,
-    read_signals,
+    read_headers,
 )
 
 with needs_extra("prometheus"):
@@ -35,7 +35,7 @@ _METRICS = {
     ),
     "client-signals": (
         "fly_client_signals_requests_total",
-        "Requests classified by coarse client signals",
+        "Requests classified by coarse client values",
         ("service", "route", "operator", "agent"),
     ),
 }
@@ -93,17 +93,17 @@ class RequestCounter:
         route = route_label(method, template, path, self._prefixes)
         if route is None:
             return False
-        if isinstance(headers, Visit):
-            signals, caller = headers.signals, headers.caller
+        if isinstance(headers, IdentifiedHeaders):
+            values, caller = headers.parsed, headers.caller
         elif error := argument_error(headers, self._header_prefix):
             del headers
             raise error
         else:
-            signals = read_signals(headers, self._header_prefix)
-            caller = caller_of(signals, _state.registry)
+            values = read_headers(headers, self._header_prefix)
+            caller = caller_of(values, _state.registry)
         labels: tuple[str, ...]
         if self._style == "client-signals":
-            classified = classify_signals(signals)
+            classified = classify_values(values)
             labels = (route, classified.operator, classified.agent)
         else:
             outcome = "2xx" if status < 300 else "5xx" if status >= 500 else f"{status // 100}xx"

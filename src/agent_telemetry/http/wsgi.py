@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import suppress
 from typing import Any
 
-from .._detection import guard
+from .._guard import guard
 from ._exchange import Chunks, Exchange, Stream
-from ._serving import Counter, Reception, tag_span
+from ._serving import Counter, RequestReader, tag_span
 from ._wire import DEFAULT_PREFIX
 
 __all__ = ["CallerMiddleware"]
@@ -28,19 +28,19 @@ class CallerMiddleware:
         header_prefix: str = DEFAULT_PREFIX,
     ) -> None:
         self.app = app
-        self._reception = Reception(counter, header_prefix)
+        self._reader = RequestReader(counter, header_prefix)
 
     def __call__(self, environ: Environ, start_response: Callable[..., Any]) -> Iterable[bytes]:
-        visit = self._reception.identify_cgi(environ)
-        tagged = tag_span(visit.caller)
+        headers = self._reader.identify_cgi(environ)
+        tagged = tag_span(headers.caller)
         path = environ.get("PATH_INFO", "")  # A dispatcher changes it on the way in.
         template: str | None = None
         started = False
 
         def count(status: int) -> None:
-            if (counter := self._reception.counter) is not None:
+            if (counter := self._reader.counter) is not None:
                 route = template if started else _match_flask_rule(self.app, environ)
-                counter.observe(environ.get("REQUEST_METHOD", ""), route, path, visit, status)
+                counter.observe(environ.get("REQUEST_METHOD", ""), route, path, headers, status)
 
         def watch_start(status: str, *args: Any, **kwargs: Any) -> Any:
             nonlocal template, started
@@ -48,14 +48,14 @@ class CallerMiddleware:
             with guard, suppress(TypeError, ValueError):  # A bad status is the server's to report.
                 started = True
                 if not tagged:  # The span began inside this middleware.
-                    tag_span(visit.caller)
+                    tag_span(headers.caller)
                 # Flask forgets its request once it has returned.
                 if rule := getattr(environ.get("werkzeug.request"), "url_rule", None):
                     template = rule.rule
                 exchange.status = int(status[:3])
             return write
 
-        exchange = Exchange(visit, count)
+        exchange = Exchange(headers, count)
         with _FileWatch(environ) as files, exchange:
             body = self.app(environ, watch_start)
         # These run no code of the application's, and a server has faster ways to send them.

@@ -1,12 +1,7 @@
-"""What all parts share: the records, and the guard. `machine` reads, and `resolve` decides.
-
-Every run pays for each module that loads at import. So those are few, and they import no typing,
-dataclasses, re, json, enum or `__future__`. What most runs never need loads on first use.
-"""
+"""The results that users see, and the frozen base class of every record."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import TracebackType
     from typing import Any, ClassVar, Literal
 
     from typing_extensions import Self, dataclass_transform
@@ -16,38 +11,65 @@ if TYPE_CHECKING:
     Operator = Literal["ci", "agent", "interactive", "unknown"]
     Parent = Literal["node", "python", "shell", "other"]
     Source = Literal["environment", "path", "process", "file", "user-agent"]
-else:
+else:  # Importing `typing` would cost as much as all the rest of our import.
     Confidence = Mode = Operator = Parent = Source = str
 
     def dataclass_transform(**_):
         return lambda cls: cls
 
 
-_MAX_FAULTS = 16
-OTHER = "other"
+OTHER = "other"  # The name of an agent that is unnamed or unregistered.
 RANK: dict[Confidence, int] = {"low": 0, "medium": 1, "high": 2}
 MODES: tuple[Mode, ...] = ("agent", "harness")
 
 
+class _DataclassAttribute:
+    """Lets `dataclasses.replace`, `fields` and `asdict` take a record, at no cost until then."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+        self._values: dict[type, object] = {}
+
+    def __get__(self, instance: object, owner: "type[Record]") -> object:
+        if owner not in self._values:
+            from dataclasses import MISSING, field, make_dataclass
+
+            fields = [
+                (name, hint, field(default=getattr(owner, name, MISSING)))
+                for name, hint in owner._fields.items()
+            ]
+            twin = make_dataclass(owner.__name__, fields, frozen=True, repr=False)
+            self._values[owner] = getattr(twin, self._name)
+        return self._values[owner]
+
+
 @dataclass_transform(frozen_default=True)
 class Record:
-    """Reads like a frozen dataclass, without the cost of importing one."""
+    """Reads like a frozen dataclass, without the cost of importing `dataclasses`."""
 
-    _fields: "ClassVar[dict[str, Any]]"
+    if TYPE_CHECKING:
+        _fields: ClassVar[dict[str, Any]]  # Each field's name and type.
+    else:
+        _fields = {}
+        __dataclass_fields__ = _DataclassAttribute()
+        __dataclass_params__ = _DataclassAttribute()
 
     def __init_subclass__(cls) -> None:
-        cls._fields = cls.__annotations__
+        cls._fields = cls._fields | cls.__annotations__
+        cls.__match_args__ = tuple(cls._fields)  # type: ignore[attr-defined, misc]
 
     def __init__(self, *values: object, **named: object) -> None:
         if values:
-            named.update(zip(self._fields, values))  # noqa: B905 (a keyword is slow)
-        object.__setattr__(self, "__dict__", named)
+            named.update(zip(self._fields, values))  # noqa: B905 (`strict=False` slows the import)
+        object.__setattr__(self, "__dict__", named)  # A field left out reads the class's default.
 
     def _asdict(self) -> "dict[str, Any]":
         return {name: getattr(self, name) for name in self._fields}
 
     def _replace(self, **changes: object) -> "Self":
-        return type(self)(**{**self.__dict__, **changes})
+        return type(self)(**self.__dict__ | changes)
+
+    __replace__ = _replace  # For `copy.replace`.
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"{type(self).__name__} is immutable")
@@ -70,25 +92,24 @@ class Record:
 
 @dataclass_transform(frozen_default=True)
 class PublicRecord(Record):
-    """A record that users build, so that a type checker may not have seen the call."""
+    """A record that users build. It checks its arguments, since no type checker may have."""
 
-    def __init_subclass__(cls, module: str = "agent_telemetry") -> None:
+    def __init_subclass__(cls, module: str | None = None) -> None:
         super().__init_subclass__()
-        cls.__module__ = module  # Pickles then outlive a move of the private module.
+        if module:
+            cls.__module__ = module  # A pickle then names the public module, which never moves.
 
     def __init__(self, *values: object, **named: object) -> None:
         super().__init__(*values, **named)
         given, fields = self.__dict__, self._fields.keys()
-        if len(values) == len(fields) and not named:
-            return
-        required = fields - type(self).__dict__.keys()
+        required = {name for name in fields if not hasattr(type(self), name)}
         if len(given) < len(values) + len(named) or not required <= given.keys() <= fields:
             del self, values, named, given  # Error reporters print a traceback's locals.
             names = ", ".join(name if name in required else f"[{name}]" for name in fields)
             raise TypeError(f"expected these fields, once each: {names}")
 
 
-class Process(PublicRecord):
+class Process(PublicRecord, module="agent_telemetry"):
     """An ancestor of the process in question."""
 
     name: str = ""
@@ -100,7 +121,7 @@ class Process(PublicRecord):
         return f"Process(pid={self.pid!r})"  # Names, paths and arguments can hold secrets.
 
 
-class Claim(PublicRecord):
+class Claim(PublicRecord, module="agent_telemetry"):
     """One piece of evidence for one agent. `signal` is a marker's name, never its value."""
 
     agent: str
@@ -109,7 +130,7 @@ class Claim(PublicRecord):
     signal: str
 
 
-class Detection(PublicRecord):
+class Detection(PublicRecord, module="agent_telemetry"):
     """Who drives a process. False when no agent does."""
 
     agent: str | None = None
@@ -135,68 +156,12 @@ class Detection(PublicRecord):
         return self.agent is not None
 
 
-class Capabilities(PublicRecord):
+class Capabilities(PublicRecord, module="agent_telemetry"):
     """Where an agent looks for instructions and skills, relative to the project's root."""
 
     context_files: tuple[str, ...] = ()
     skill_dirs: tuple[str, ...] = ()
 
 
-class Clue(Record):
-    """A claim, with what only the decision needs to know about it."""
-
-    agent: str
-    confidence: Confidence
-    source: Source
-    signal: str
-    kind: "Literal['switch', 'declaration', 'marker', 'tree']"
-    version: str | None = None
-    mode: Mode | None = None
-    is_flag: bool = False
-    lowered_because: str | None = None
-
-    def lowered(self, reason: str) -> "Clue":
-        stays = self.confidence == "low" or self.kind == "switch"
-        return self if stays else self._replace(confidence="low", lowered_because=reason)
-
-
-def firm_agents(clues: list[Clue]) -> set[str]:
-    """The agents with a medium or high clue."""
-    return {clue.agent for clue in clues if clue.confidence != "low"}
-
-
 def operator_of(*, ci: bool, agent: bool, interactive: bool) -> Operator:
     return "ci" if ci else "agent" if agent else "interactive" if interactive else "unknown"
-
-
-class Guard:
-    """Keeps our faults from the host. The test suite fails if `faults` is not empty."""
-
-    def __init__(self) -> None:
-        self.faults: list[str] = []
-
-    def __enter__(self) -> None:
-        return None
-
-    def __exit__(
-        self, kind: object, error: BaseException | None, traceback: "TracebackType | None"
-    ) -> bool:
-        if isinstance(error, Exception):
-            self.absorb(error)
-            return True
-        # KeyboardInterrupt goes on, without the locals that an error reporter would print.
-        while traceback and (traceback := traceback.tb_next):
-            traceback.tb_frame.clear()
-        return False
-
-    def absorb(self, error: Exception) -> None:
-        """For hot paths, where `try` is free and `with` is not. The message may hold a value."""
-        place = error.__traceback__
-        while place and place.tb_next:
-            place = place.tb_next
-        if place and len(self.faults) < _MAX_FAULTS:
-            function = place.tb_frame.f_code.co_name
-            self.faults.append(f"{type(error).__name__} in {function}, line {place.tb_lineno}")
-
-
-guard = Guard()

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from . import _state
-from ._detection import Detection
+from collections.abc import Iterable
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+from .. import _state
+from .._records import Detection
 
 LOG_PREFIX = "ai_agent_"
 LOG_FIELDS = ("name", "version", "mode", "confidence", "operator")

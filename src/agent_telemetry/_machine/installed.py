@@ -2,10 +2,9 @@
 
 import os
 
-from .environment import parse_version
-from .machine import read_start
-from .registry import Agent
-from .tree import Program, npm_package_of
+from .._registry.entry import Agent
+from .._text import npm_package_of, parse_version
+from .proc import read_start
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,11 +14,12 @@ MAX_MANIFEST_BYTES = 16384
 MAX_FOLDER_ENTRIES = 4096
 
 
-def installed_version(agent: Agent, programs: tuple[Program, ...]) -> str | None:
+def installed_version(agent: Agent, paths: list[str]) -> str | None:
+    """`paths` are the scripts or executables of the agent's processes."""
     if agent.outruns_package:
         return None
     # A relative path starts from the agent's working folder, not from ours.
-    for path in (program.path for program in programs if os.path.isabs(program.path)):
+    for path in filter(os.path.isabs, paths):
         real = os.path.realpath(path).replace("\\", "/")  # A launcher links into its package.
         package, folder = npm_package_of(real)
         if package in agent.npm:

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from . import _state
-from ._detection import RANK, Confidence, Detection, Process, guard
-from ._detection import arguments as arguments
-from ._detection import rivals as rivals  # Loaded now, so that a pure call reads no file.
-from ._detection.environment import Environment
-from ._detection.machine import examine
-from ._detection.resolve import Facts, resolve
+from collections.abc import Iterable, Mapping
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+from . import _state
+from ._decision import ordering as ordering  # Loaded now, so that a pure call opens no file.
+from ._decision.evidence import Facts
+from ._decision.resolve import resolve
+from ._examine import examine
+from ._guard import guard
+from ._machine.environment import copy_environment
+from ._records import RANK, Confidence, Detection, Process
 
 
 def detect(
-    environ: Environment | None = None,
+    environ: Mapping[str, str] | None = None,
     *,
     ancestors: Iterable[Process] | None = None,
     tty: bool | None = None,
@@ -29,6 +28,8 @@ def detect(
     """
     if ancestors is not None and hasattr(ancestors, "__iter__"):
         ancestors = tuple(ancestors)
+    if environ is not None and hasattr(environ, "items"):
+        environ = copy_environment(environ)
     error = _argument_error(environ, ancestors, (tty, stderr_tty), minimum_confidence)
     if error:
         del environ, ancestors, tty, stderr_tty, minimum_confidence  # Reporters print locals.
@@ -38,7 +39,7 @@ def detect(
     with guard:
         if environ is None:
             return examine(_state.registry, minimum_confidence, **given).detection
-        facts = Facts(environ)._replace(**given)
+        facts = Facts(dict(environ))._replace(**given)
         return resolve(facts, _state.registry, minimum_confidence).detection
     return Detection()
 
@@ -47,7 +48,7 @@ def _argument_error(
     environ: object, ancestors: object, terminals: tuple[object, ...], minimum: object
 ) -> Exception | None:
     if environ is not None and not (
-        hasattr(environ, "items")
+        isinstance(environ, dict)
         and all(isinstance(part, str) for item in environ.items() for part in item)
     ):
         return TypeError("environ must be None or a mapping of strings to strings")

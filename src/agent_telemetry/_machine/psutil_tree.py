@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 import warnings
 
-from . import Process
-from .machine import MAX_BYTES, parse_cmdline
-from .tree import base_name, family_of
+from .._records import Process
+from .._text import base_name
+from .proc import MAX_BYTES, parse_cmdline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,11 +65,12 @@ def clean_arguments(words: list[str]) -> tuple[str, ...]:
 def skip_own_launchers(ancestors: Iterator[Process]) -> Iterator[Process]:
     """On Windows, a virtual environment's python.exe and a console script each start a child."""
     script = base_name(sys.argv[0]) if sys.argv else ""
+    is_script_file = "." in script
     process = next(ancestors, None)
     in_venv = sys.prefix != sys.base_prefix
     if process and in_venv and (process.exe or "").lower() == sys.executable.lower():
         process = next(ancestors, None)
-    if process and family_of(process) == "other" and base_name(process.exe or "?") == script:
+    if process and base_name(process.exe or "?") == script and not is_script_file:
         process = next(ancestors, None)
     if process:
         yield process

@@ -1,111 +1,6 @@
-"""The registry: what an entry can say, the ways to look one up, and the built-in entries."""
+"""The built-in agents. `entry` explains their fields."""
 
-from . import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Literal
-
-    Tier = Literal["probed", "source", "doc", "community", "other-detector", "registered"]
-
-Names = tuple[str, ...]
-Marker = str | Names
-Markers = tuple[Marker, ...]
-
-
-class Agent(Record):
-    """One registry entry. `environment.matches` gives the syntax of a marker."""
-
-    name: str
-    vendor: str | None
-    tier: "Tier"
-    evidence: str
-    aliases: Names = ()
-    blind_spot: str = ""
-
-    # Markers by confidence, the best first. A file only marks a workspace, so it is low.
-    high: Markers = ()
-    medium: Markers = ()
-    low: Markers = ()
-    files: Names = ()
-
-    # Its processes.
-    programs: Names = ()
-    shared_programs: Names = ()  # Unrelated programs have these names too.
-    hints: Markers = ()  # Too generic to claim, but enough to back a shared name.
-    npm: Names = ()
-    pypi: str | None = None
-    conda: str | None = None
-    pid_env: str | None = None
-
-    # Its version.
-    version_env: Names = ()
-    path_env: str | None = None  # Holds the path of its executable.
-    version_folders: Names = ()  # In that path, the next name is the version.
-    outruns_package: bool = False  # It updates itself, so its package's version can be stale.
-
-    # Its mode, and whether a person attends it.
-    shell_env: Markers = ()
-    harness_env: Markers = ()
-    attended_env: Markers = ()
-    headless_env: Markers = ()
-    attended_options: Names = ()
-    headless_options: Names = ()
-    attended_commands: Names = ()  # "" stands for no subcommand.
-    headless_commands: Names = ()
-    value_options: Names = ()  # The word after one of these is no subcommand.
-
-    # Habits that would mislead the decision.
-    borrows: Names = ()  # Other agents' variables that it sets too.
-    built_on: str | None = None  # All evidence of that agent is this one's.
-    sets_ci: bool = False
-    never_gives_terminal: bool = False
-    overwrites_ai_agent: Marker | bool = False  # Always, or in releases that set this marker.
-
-    context_files: Names = ()
-    skill_dirs: Names = ()
-
-    # Its own HTTP requests, by lowercase product. A closing `*` takes a family of products.
-    user_agents: Names = ()  # These lead the header.
-    fetchers: Names = ()  # These may follow a browser's products.
-
-
-class Registry:
-    """Agents in order of precedence, indexed. It never changes once built."""
-
-    def __init__(self, agents: "Iterable[Agent]") -> None:
-        self.agents = {agent.name: agent for agent in agents}
-        self.by_file: dict[str, Agent] = {}
-        self.by_package: dict[str, Agent] = {}
-        self.by_program: dict[str, list[Agent]] = {}
-        self._by_spelling: dict[str, Agent] = {}
-        for agent in self.agents.values():
-            for file in agent.files:
-                self.by_file[file] = agent
-            for package in agent.npm:
-                self.by_package[package] = agent
-            for program in agent.programs + agent.shared_programs:
-                self.by_program.setdefault(program, []).append(agent)
-
-    def find(self, spelling: str) -> Agent | None:
-        """The agent of that name or alias, whatever the case and separators."""
-        if spelling in self.agents:
-            return self.agents[spelling]
-        if not self._by_spelling:  # Most imports never need it.
-            agents = self.agents.values()
-            aliases = {fold(alias): agent for agent in agents for alias in agent.aliases}
-            self._by_spelling = aliases | {fold(agent.name): agent for agent in agents}
-        return self._by_spelling.get(fold(spelling)) if spelling.isascii() else None
-
-    def entry(self, name: str) -> Agent:
-        """The entry of a claimed name. An unregistered agent's holds no facts."""
-        return self.agents.get(name) or Agent(name, None, "registered", "")
-
-
-def fold(name: str) -> str:
-    return name.strip().lower().replace("-", "").replace("_", "").replace(".", "")
-
+from .entry import Agent
 
 _RECORDED = "tests/cases/recorded"
 _OBSERVED = "sdairs/is-ai-agent, tests/harnesses/inventory/observed.json"
@@ -153,9 +48,12 @@ AGENTS = (
         pid_env="CLAUDE_PID",
         path_env="CLAUDE_CODE_EXECPATH",
         version_folders=("claude/versions",),
-        attended_env=("CLAUDE_CODE_SESSION_ATTENDED=1",),
-        headless_env=("CLAUDE_CODE_SESSION_ATTENDED=0", "CLAUDE_CODE_ENTRYPOINT=sdk-cli"),
-        headless_options=("-p", "--print"),
+        headless={
+            False: ("CLAUDE_CODE_SESSION_ATTENDED=1",),
+            True: (
+                "CLAUDE_CODE_SESSION_ATTENDED=0", "CLAUDE_CODE_ENTRYPOINT=sdk-cli", "-p", "--print",
+            ),
+        },
         never_gives_terminal=True,
         overwrites_ai_agent=True,
         user_agents=("claude-code", "claude-cli"),
@@ -174,9 +72,11 @@ AGENTS = (
         npm=("@openai/codex",),
         version_env=("CODEX_VERSION",),
         version_folders=("app-server-daemon/releases",),
-        shell_env=("CODEX_THREAD_ID",),
-        attended_commands=("", "resume", "fork"),
-        headless_commands=("exec", "e", "review"),
+        mode={"agent": ("CODEX_THREAD_ID",)},
+        headless={
+            False: ("command:", "command:resume", "command:fork"),
+            True: ("command:exec", "command:e", "command:review"),
+        },
         value_options=_CODEX_VALUE_OPTIONS,
         user_agents=(
             "codex_exec", "codex-mcp-client", "codex desktop", "codex-tui", "codex_cli_rs",
@@ -192,10 +92,12 @@ AGENTS = (
         medium=(_GEMINI_HOOK,),
         shared_programs=("gemini",),
         npm=("@google/gemini-cli",),
-        shell_env=("GEMINI_CLI_IN_SHELL",),
-        harness_env=(_GEMINI_HOOK,),
-        attended_options=("-i", "--prompt-interactive"),
-        headless_options=("-p", "--prompt"),
+        mode={
+            None: (("GEMINI_CLI_IN_SHELL", *_GEMINI_HOOK),),
+            "agent": ("GEMINI_CLI_IN_SHELL",),
+            "harness": (_GEMINI_HOOK,),
+        },
+        headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--prompt")},
         user_agents=("geminicli", "geminicli-*"),
         context_files=("GEMINI.md",),
         skill_dirs=(".gemini/skills", ".agents/skills"),
@@ -209,10 +111,12 @@ AGENTS = (
         npm=("@qwen-code/qwen-code",),
         pid_env="QWEN_CODE_LAUNCHER_PID",
         version_env=("QWEN_CODE_STARTUP_VERSION",),
-        shell_env=("QWEN_CODE",),
-        harness_env=("QWEN_PROJECT_DIR",),
-        attended_options=("-i", "--prompt-interactive"),
-        headless_options=("-p", "--prompt"),
+        mode={
+            None: (("QWEN_CODE", "QWEN_PROJECT_DIR"),),
+            "agent": ("QWEN_CODE",),
+            "harness": ("QWEN_PROJECT_DIR",),
+        },
+        headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--prompt")},
         borrows=("GEMINI_CLI",),
         user_agents=("qwencode",),
         context_files=("QWEN.md", "AGENTS.md"),
@@ -235,8 +139,7 @@ AGENTS = (
         pid_env="COPILOT_LOADER_PID",
         version_env=("COPILOT_CLI_BINARY_VERSION",),
         outruns_package=True,
-        attended_options=("-i", "--interactive"),
-        headless_options=("-p", "--prompt"),
+        headless={False: ("-i", "--interactive"), True: ("-p", "--prompt")},
         context_files=(".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
         skill_dirs=(".github/skills", ".agents/skills", ".claude/skills"),
     ),
@@ -248,8 +151,7 @@ AGENTS = (
         programs=("opencode",),
         npm=("opencode-ai",),
         pid_env="OPENCODE_PID",
-        attended_commands=("",),
-        headless_commands=("run",),
+        headless={False: ("command:",), True: ("command:run",)},
         value_options=_OPENCODE_VALUE_OPTIONS,
         user_agents=("opencode",),
         context_files=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
@@ -265,8 +167,7 @@ AGENTS = (
         npm=("@kilocode/cli",),
         pid_env="KILO_PID",
         version_env=("KILOCODE_VERSION", "KILO_APP_VERSION"),
-        attended_commands=("",),
-        headless_commands=("run",),
+        headless={False: ("command:",), True: ("command:run",)},
         value_options=_OPENCODE_VALUE_OPTIONS,
         borrows=("OPENCODE",),
         user_agents=("kilo", "kilo-code"),
@@ -280,7 +181,7 @@ AGENTS = (
         low=("PATH/=.pi/agent",),
         shared_programs=("pi",),
         npm=("@earendil-works/pi-coding-agent",),
-        shell_env=("PI_SESSION_ID",),
+        mode={"agent": ("PI_SESSION_ID",)},
         overwrites_ai_agent=True,
         user_agents=("pi",),
         context_files=("AGENTS.md", "AGENTS.override.md", "CLAUDE.md"),
@@ -293,8 +194,7 @@ AGENTS = (
         low=("CLINE_WRAPPER_PATH", "CLINE_CONNECTOR_CLI_LAUNCH"),
         programs=("cline", ".cline"),
         npm=("cline", "@cline/cli"),
-        attended_options=("--tui",),
-        headless_options=("--yolo",),
+        headless={False: ("--tui",), True: ("--yolo",)},
         context_files=(".clinerules", "AGENTS.md"),
         skill_dirs=(".cline/skills", ".agents/skills", ".claude/skills"),
     ),
@@ -303,7 +203,7 @@ AGENTS = (
         blind_spot=_TREE_ONLY,
         shared_programs=("cn",),
         npm=("@continuedev/cli",),
-        headless_options=("-p", "--print"),
+        headless={True: ("-p", "--print")},
         context_files=("AGENTS.md", "AGENT.md", "CLAUDE.md"),
         skill_dirs=(".continue/skills", ".claude/skills"),
     ),
@@ -312,7 +212,7 @@ AGENTS = (
         blind_spot=_TREE_ONLY,
         shared_programs=("grok",),
         npm=("@vibe-kit/grok-cli",),
-        headless_options=("-p", "--prompt"),
+        headless={True: ("-p", "--prompt")},
         context_files=(".grok/GROK.md",),
     ),
     Agent(
@@ -321,9 +221,8 @@ AGENTS = (
         high=("CRUSH", "CRUSH_SESSION_ID"),
         programs=("crush",),
         conda="crush",
-        harness_env=("CRUSH_SESSION_ID",),
-        attended_commands=("",),
-        headless_commands=("run",),
+        mode={"harness": ("CRUSH_SESSION_ID",)},
+        headless={False: ("command:",), True: ("command:run",)},
         value_options=("-c", "--cwd", "-D", "--data-dir"),
         overwrites_ai_agent="CRUSH",
         context_files=(
@@ -337,7 +236,7 @@ AGENTS = (
         medium=("OR_APP_NAME=Aider", "OR_SITE_URL*=aider.chat"),
         programs=("aider",),
         pypi="aider-chat",
-        headless_options=("-m", "--message", "--msg", "-f", "--message-file", "--test"),
+        headless={True: ("-m", "--message", "--msg", "-f", "--message-file", "--test")},
         context_files=("CONVENTIONS.md",),  # Its documented one, read only with `--read`.
     ),
     Agent(
@@ -347,8 +246,8 @@ AGENTS = (
         low=("OH_CONVERSATIONS_PATH", "OH_BASH_EVENTS_DIR"),
         programs=("openhands",),
         pypi="openhands",
-        shell_env=_OPENHANDS_PROMPT,
-        headless_options=("--headless",),
+        mode={"agent": _OPENHANDS_PROMPT},
+        headless={True: ("--headless",)},
         context_files=("AGENTS.md", "AGENT.md", ".cursorrules", ".openhands/microagents/repo.md"),
         skill_dirs=(".agents/skills", ".openhands/skills"),
     ),
@@ -359,7 +258,7 @@ AGENTS = (
         programs=("vibe-rs", "vibe-app-server"),
         shared_programs=("vibe",),
         pypi="mistral-vibe",
-        headless_options=("-p", "--prompt", "--prompt-file"),
+        headless={True: ("-p", "--prompt", "--prompt-file")},
         sets_ci=True,
         context_files=("AGENTS.md",),
         skill_dirs=(".vibe/skills", ".agents/skills"),
@@ -471,7 +370,7 @@ AGENTS = (
         "openclaw", "openclaw", "community", _OBSERVED,
         high=("OPENCLAW_SHELL=exec",),
         low=("OPENCLAW_SHELL", "OPENCLAW_CLI"),
-        shell_env=("OPENCLAW_SHELL=exec",),
+        mode={"agent": ("OPENCLAW_SHELL=exec",)},
     ),
     Agent(
         "hermes-agent", "nous-research", "community", _OBSERVED,
@@ -509,7 +408,7 @@ AGENTS = (
         medium=("KIMI_PLUGIN_ROOT",),
         programs=("kimi", "kimi-code"),
         npm=("@moonshot-ai/kimi-code",),
-        harness_env=("KIMI_PLUGIN_ROOT",),
+        mode={"harness": ("KIMI_PLUGIN_ROOT",)},
     ),
     Agent(
         "codebuddy", "tencent", "other-detector", _IS_AI_AGENT,

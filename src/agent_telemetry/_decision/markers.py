@@ -1,0 +1,54 @@
+"""Whether a marker holds, and the clues that the agents' markers give.
+
+`_registry/entry.py` gives the syntax of a marker.
+"""
+
+from .._records import RANK, Source
+from .._registry.entry import Marker, Markers
+from .._registry.lookup import Registry
+from .._text import is_set
+from .evidence import Clue, Environment, Facts
+
+
+def matches(marker: Marker, environ: Environment, arguments: tuple[str, ...] = ()) -> bool:
+    """`arguments` holds the markers that the agent's command line has, if it is known."""
+    if isinstance(marker, tuple):
+        return all(matches(part, environ, arguments) for part in marker)
+    if "=" not in marker:
+        return is_set(environ[marker]) if marker in environ else marker in arguments
+    name, _, text = marker.partition("=")
+    value = environ.get(name.rstrip("*/"))
+    if value is None:
+        return False
+    if name.endswith("*"):
+        return text in value
+    if name.endswith("/"):
+        # Both systems' separators of folders, and of paths in a list, count as a slash.
+        return f"/{text}/" in f"/{value}/".translate(str.maketrans("\\:;", "///"))
+    return value.strip().lower() == text.lower()
+
+
+def any_matches(markers: Markers, environ: Environment, arguments: tuple[str, ...] = ()) -> bool:
+    return any(matches(marker, environ, arguments) for marker in markers)
+
+
+def variable_of(marker: Marker) -> str:
+    """The name that stands for a marker: its first variable."""
+    first = marker[0] if isinstance(marker, tuple) else marker
+    return first.partition("=")[0].rstrip("*/")
+
+
+def marker_clues(facts: Facts, registry: Registry) -> list[Clue]:
+    """The most confident first."""
+    clues, environ = [], facts.environ
+    for confidence in reversed(RANK):
+        for agent in registry.agents.values():
+            for marker in getattr(agent, confidence):
+                if matches(marker, environ):
+                    variable = variable_of(marker)
+                    source: Source = "path" if variable == "PATH" else "environment"
+                    clues.append(Clue(agent.name, confidence, source, variable, "marker"))
+    for file in facts.files:
+        name = registry.by_file[file].name
+        clues.append(Clue(name, "low", "file", name, "marker"))
+    return clues

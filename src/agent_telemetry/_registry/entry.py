@@ -1,0 +1,79 @@
+"""What the registry can say about an agent.
+
+A marker is a condition on a run, written as text:
+
+    NAME            the variable is set: not empty, `0`, `false`, `no` or `off`
+    NAME=text       it has that value, in any letter case
+    NAME*=text      it contains that text
+    NAME/=a/b       it holds those whole folders, in a path or a list of paths
+    --option        the agent's own command line has that option
+    command:exec    it has that subcommand. `command:` alone means that it has none
+    (one, other)    all of these hold
+
+A fact, such as `headless`, maps each of its values to markers. The first value with a marker that
+holds is the answer, and None as a value means that nobody can tell. Variables are tried first.
+"""
+
+from .._records import Mode, Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    Tier = Literal["probed", "source", "doc", "community", "other-detector", "registered"]
+
+Names = tuple[str, ...]
+Marker = str | Names
+Markers = tuple[Marker, ...]
+
+
+class Agent(Record):
+    """One registry entry."""
+
+    name: str
+    vendor: str | None
+    tier: "Tier"  # How good the evidence is.
+    evidence: str  # Where it is.
+    aliases: Names = ()
+    blind_spot: str = ""
+
+    # The variables that claim it, by confidence, with the best first.
+    high: Markers = ()
+    medium: Markers = ()
+    low: Markers = ()
+    files: Names = ()  # A file marks only a workspace, so its claim is low.
+
+    # How its processes are known.
+    programs: Names = ()
+    shared_programs: Names = ()  # Unrelated programs have these names too.
+    hints: Markers = ()  # Too generic to claim the agent, but enough to confirm a shared name.
+    npm: Names = ()
+    pypi: str | None = None
+    conda: str | None = None
+    pid_env: str | None = None  # The variable that holds its process's id.
+    value_options: Names = ()  # The word after one of these options is no subcommand.
+
+    # Where its version shows.
+    version_env: Names = ()
+    path_env: str | None = None  # The variable that holds the path of its executable.
+    version_folders: Names = ()  # In that path, the name after one of these is the version.
+    outruns_package: bool = False  # It updates itself, so its package's version can be stale.
+
+    # Facts about one run. Each is a field of Detection.
+    mode: dict[Mode | None, Markers] | None = None
+    headless: dict[bool | None, Markers] | None = None
+
+    # Habits that would mislead the rules.
+    borrows: Names = ()  # Other agents' variables that it sets too.
+    built_on: str | None = None  # It runs on that agent, whose evidence is then its own.
+    sets_ci: bool = False
+    never_gives_terminal: bool = False
+    overwrites_ai_agent: Marker | bool = False  # Always, or in the releases that set this marker.
+
+    # What `capabilities()` gives.
+    context_files: Names = ()
+    skill_dirs: Names = ()
+
+    # Its own HTTP requests, by lowercase product. A closing `*` takes a family of products.
+    user_agents: Names = ()  # These lead the header.
+    fetchers: Names = ()  # These may follow a browser's products.

@@ -1,0 +1,40 @@
+"""Finding an entry by a name, a program, a package or a file."""
+
+from .entry import Agent
+
+
+class Registry:
+    """Agents in order of precedence, indexed. It never changes once built."""
+
+    def __init__(self, agents: tuple[Agent, ...]) -> None:
+        self.agents = {agent.name: agent for agent in agents}
+        self.by_file: dict[str, Agent] = {}
+        self.by_package: dict[str, Agent] = {}
+        self.by_program: dict[str, list[Agent]] = {}
+        self._by_spelling: dict[str, Agent] = {}
+        for agent in self.agents.values():
+            for file in agent.files:
+                self.by_file[file] = agent
+            for package in agent.npm:
+                self.by_package[package] = agent
+            for program in agent.programs + agent.shared_programs:
+                self.by_program.setdefault(program, []).append(agent)
+
+    def find(self, spelling: str) -> Agent | None:
+        """The agent of that name or alias, whatever the case and separators."""
+        if spelling in self.agents:
+            return self.agents[spelling]
+        if not self._by_spelling:  # Built on first use, since most runs never need it.
+            agents = self.agents.values()
+            aliases = {fold(alias): agent for agent in agents for alias in agent.aliases}
+            self._by_spelling = aliases | {fold(agent.name): agent for agent in agents}
+        return self._by_spelling.get(fold(spelling)) if spelling.isascii() else None
+
+    def entry(self, name: str) -> Agent:
+        """The entry of a claimed name. An unregistered agent's holds no facts."""
+        return self.agents.get(name) or Agent(name, None, "registered", "")
+
+
+def fold(name: str) -> str:
+    """What all spellings of a name share: its letters and digits, in lowercase."""
+    return name.strip().lower().replace("-", "").replace("_", "").replace(".", "")
