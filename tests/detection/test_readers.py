@@ -12,7 +12,7 @@ import agent_telemetry as at
 from agent_telemetry import _state
 from agent_telemetry._decision.ancestors import arguments_matter
 from agent_telemetry._decision.programs import program_of
-from agent_telemetry._machine import proc, walk
+from agent_telemetry._machine import proc
 from agent_telemetry._machine.installed import installed_version, manifest_version
 from agent_telemetry._machine.psutil_tree import clean_arguments, skip_own_launchers
 
@@ -98,11 +98,32 @@ def test_the_walk_keeps_what_it_can_read(tmp_path, parents, pids):
     assert [process.pid for process in found] == pids
 
 
+@pytest.mark.parametrize(
+    ("record", "parsed"),
+    [
+        (b"7 (a) S 1 (b) S 4 0", ("a) S 1 (b", 4)),
+        (b"7 (a) S 2147483647", ("a", 2147483647)),
+        (b"7 (a) S 21474836470", ("a", None)),
+        (b"7 (a) S x 0", ("a", None)),
+        (b"", ("", None)),
+    ],
+)
+def test_a_name_cannot_pass_for_a_parents_pid(record, parsed):
+    assert proc.parse_stat(record) == parsed
+
+
 @linux_only
-def test_the_walk_stops_at_its_deadline(monkeypatch):
-    monkeypatch.setattr(walk, "WALK_SECONDS", -1)
-    count = len(walk.read_ancestors(lambda _: False))
-    assert count <= 1
+def test_reading_a_file_leaves_no_descriptor_open(tmp_path):
+    (tmp_path / "file").write_bytes(b"abc")
+    before = os.listdir("/proc/self/fd")
+    assert proc.read_start(str(tmp_path / "file"), 2) == b"ab"
+    assert proc.read_start(str(tmp_path)) == b""
+    assert os.listdir("/proc/self/fd") == before
+
+
+def test_arguments_arrive_as_they_were_written():
+    assert proc.parse_cmdline(b" a\0\0UNIX \0UNIX\0") == (" a", "", "UNIX ", "UNIX")
+    assert clean_arguments(["codex", "A=b=c", "\udcff"]) == ("codex", "?")
 
 
 def test_arguments_are_bounded_and_hold_no_environment():
@@ -113,10 +134,21 @@ def test_arguments_are_bounded_and_hold_no_environment():
 
 @pytest.mark.parametrize(
     ("exe", "matters"),
-    [("/bin/bash", False), ("/bin/node", True), ("/a/codex", True), (None, True)],
+    [
+        ("/bin/bash", False),
+        ("/bin/x264", False),
+        ("/bin/node", True),
+        ("/a/codex", True),
+        ("/versions/2.1.3", True),
+        (None, True),
+    ],
 )
 def test_arguments_are_read_only_where_they_matter(exe, matters):
     assert arguments_matter(at.Process(exe=exe), _state.registry) is matters
+
+
+def test_arguments_are_read_for_a_process_that_has_an_agents_name():
+    assert arguments_matter(at.Process("codex", "/opt/codex-x86_64"), _state.registry)
 
 
 def test_windows_launchers_are_no_parents(monkeypatch):

@@ -7,8 +7,11 @@ import agent_telemetry as at
 from agent_telemetry import _state
 from agent_telemetry._decision.evidence import Facts
 from agent_telemetry._decision.resolve import resolve
+from agent_telemetry._registry.lookup import Registry
+from agent_telemetry._text import is_name, is_slug
 
 CODEX = {"CODEX_THREAD_ID": "t", "CODEX_VERSION": "0.177.3"}
+COWORK = CLAUDE | {"CLAUDE_CODE_IS_COWORK": "1"}
 
 
 def under(*commands, env=None, **options):
@@ -36,6 +39,17 @@ def under(*commands, env=None, **options):
         ("claude-code_junk_junk", "claude-code", None, None),
         ("gemini_cli_0-72-0_agent", "gemini-cli", "0.72.0", "agent"),
         ("github_copilot_cloud_agent", "github-copilot", None, None),
+        ("codex@12345", "codex", "12345", None),
+        ("codex_v9_agent", "codex", "9", "agent"),
+        ("codex_99", "codex", "99", None),
+        ("codex_1.2-3", "codex", "1.2", None),
+        ("codex_beta", "other", None, None),
+        ("codex_agent", "codex", None, "agent"),
+        ("gemini_cli_harness", "gemini-cli", None, "harness"),
+        ("gemini_cli_junk_agent", "gemini-cli", None, "agent"),
+        ("claude_code_harness", "claude-code", None, "harness"),
+        ("codex/1/agent/a/b", "codex", "1", "agent"),
+        ("a" * 64, "other", None, None),
         ("codex-fork", "other", None, None),
         ("pi_bot_runner", "other", None, None),
         ("mine@2.0", "other", "2.0", None),
@@ -51,10 +65,17 @@ def test_declarations(variable, value, agent, version, mode):
 
 @pytest.mark.parametrize(
     ("value", "agent"),
-    [(" My-Bot@1", "my-bot"), ("my_bot", "other"), ("-x", "other"), ("1", "other")],
+    [
+        (" My-Bot@1", "my-bot"),
+        ("x", "x"),
+        ("x" * 64, "x" * 64),
+        ("my_bot", "other"),
+        ("-x", "other"),
+        ("1", "other"),
+    ],
 )
 def test_declared_names_pass_only_when_asked_for_and_plain(value, agent):
-    assert at.detect({"AI_AGENT": value, "AGENT_TELEMETRY_DECLARED_NAMES": "1"}).agent == agent
+    assert at.detect({"AI_AGENT": value, "AGENT_TELEMETRY_DECLARED_NAMES": "True"}).agent == agent
 
 
 @pytest.mark.parametrize("value", ["", "0", "False", " no ", "OFF"])
@@ -103,6 +124,10 @@ def test_ci(env, agent, provider, operator):
         ({"OR_APP_NAME": "Aider", "VTCODE": "1"}, [], ("aider", "vtcode"), True),
         ({"GEMINI_CLI": "1", "VTCODE": "1"}, [], ("vtcode", "gemini-cli"), True),
         ({"GEMINI_CLI": "1", "VTCODE": "1"}, ["codex"], ("vtcode", "gemini-cli", "codex"), False),
+        ({"AI_AGENT": "v0", "VTCODE": "1"}, [], ("vtcode", "v0"), True),
+        ({"AGENT": "v0", "VTCODE": "1"}, [], ("v0", "vtcode"), True),
+        ({"AGENT": "mine", "VTCODE": "1"}, [], ("other", "vtcode"), True),
+        ({"AI_AGENT": "off", "AGENT": "v0"}, [], ("v0",), False),
         ({"KILO": "1", "OPENCODE": "1", "AGENT": "1"}, [], ("kilo",), False),
         (CLAUDE | {"AGENT": "amp"}, ["amp", "claude"], ("claude-code", "amp"), False),
         (CLAUDE | {"CLAUDE_CODE_IS_COWORK": "1"}, ["claude"], ("cowork",), False),
@@ -136,6 +161,14 @@ def test_none_empties_the_claims_and_keeps_the_rest():
         ({"OR_APP_NAME": "Aider"}, ["aider"], "high", True, "OR_APP_NAME"),
         ({"CLINE_WRAPPER_PATH": "/x"}, ["cline"], "medium", False, "cline"),
         ({"AI_AGENT": "amp", "AGENT": "amp"}, [], "high", False, "AI_AGENT"),
+        ({"FLY_INVOKED_BY": "amp", "AGENT": "amp"}, [], "high", False, "FLY_INVOKED_BY"),
+        (
+            {"GEMINI_SESSION_ID": "s", "GEMINI_PROJECT_DIR": "/"},
+            [],
+            "medium",
+            False,
+            "GEMINI_SESSION_ID",
+        ),
         (CLAUDE | CODEX, [], "medium", True, "AI_AGENT"),
     ],
 )
@@ -293,3 +326,139 @@ def test_version_from_the_executables_path(exe, version):
 )
 def test_parent(exe, parent):
     assert at.detect({}, ancestors=[at.Process(exe=exe), process("node")]).parent == parent
+
+
+@pytest.mark.parametrize(
+    ("marker", "value", "holds"),
+    [
+        ("MODE=Bot", " bOT ", True),
+        ("MODE=bot", "robot", False),
+        ("MODE=bot", "bots", False),
+        ("MODE=bot", "bo", False),
+        ("MODE=a=b", "a=b", True),
+        ("MODE*=bot", "robots", True),
+        ("MODE*=bot", "boat", False),
+        ("MODE/=a/b", "x;a\\b:y", True),
+        ("MODE/=a/b", "xa/b", False),
+        ("UNIX=1", "1", True),
+    ],
+)
+def test_a_marker_needs_its_whole_value_unless_it_says_otherwise(marker, value, holds):
+    at.register("acme", env=[marker])
+    name = marker[:4]
+    assert at.detect({name: value}).signal == (name if holds else None)
+
+
+@pytest.mark.parametrize("forge", ["gitea", "forgejo"])
+def test_a_forge_that_imitates_github_keeps_its_own_name(forge):
+    env = {"GITHUB_ACTIONS": "true", "GITEA_ACTIONS": "true", f"{forge.upper()}_ACTIONS": "true"}
+    assert at.detect(env).ci_provider == f"{forge}-actions"
+
+
+def test_an_outer_run_of_the_same_agent_supplies_no_details():
+    outer = "/opt/homebrew/Caskroom/codex/0.1.0/codex exec"
+    assert under("codex app-server", outer).headless is True  # In a row, they are one run.
+    found = under("bash", "codex app-server", "bash", outer)
+    assert (found.agent, found.headless, found.version) == ("codex", None, None)
+
+
+def test_a_product_takes_its_engines_place_but_not_its_version():
+    found = under("claude", "codex", env=COWORK)
+    assert (found.stack, found.version) == (("codex", "cowork"), None)
+    assert under("codex", "claude", env=COWORK).stack == ("cowork", "codex")
+    assert under(env=COWORK | {"AGENT_TELEMETRY_AGENT": "claude"}).agent == "claude-code"
+
+
+def test_a_borrowed_marker_stands_when_something_else_shows_its_owner():
+    found = under(env={"KILO": "1", "OPENCODE": "1", "OPENCODE_SESSION_ID": "s"})
+    assert {claim.confidence for claim in found.claims} == {"high"}
+
+
+def working(env, *commands, **facts):
+    return resolve(Facts(env, tuple(map(process, commands)), **facts), _state.registry, "medium")
+
+
+@pytest.mark.parametrize(
+    ("env", "reason"),
+    [
+        ({"CLAUDECODE": "1"}, "there is a terminal"),
+        ({"KILO": "1", "OPENCODE": "1"}, "another agent"),
+        ({"KILO": "1", "AGENT": "1"}, "a flag gives way"),
+    ],
+)
+def test_a_lowered_claim_says_why(env, reason):
+    (lowered,) = (c for c in working(env, tty=True).evidence.clues if c.confidence == "low")
+    assert lowered.lowered_because.startswith(reason)
+
+
+def test_a_claim_that_was_always_low_is_not_called_lowered():
+    at.register("acme", env=["ACME"])
+    borrower = _state.registry.entry("acme")._replace(borrows=("ZED_TERM",))
+    registry = Registry((borrower, _state.registry.entry("zed")))
+    clues = resolve(Facts({"ACME": "1", "ZED_TERM": "1"}), registry, "low").evidence.clues
+    assert [clue.lowered_because for clue in clues] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("env", "commands", "reason"),
+    [
+        ({}, [], "it has no rival"),
+        (CODEX, [], "it has no rival"),
+        (CLAUDE | CODEX, [], "nothing orders the agents, so AI_AGENT"),
+        ({}, ["codex", "claude"], "it is the innermost agent in the process tree"),
+        ({"AI_AGENT": "v0"}, ["codex", "claude"], "it is the innermost agent in the process tree"),
+        ({"AI_AGENT": "v0"}, ["claude"], "its AI_AGENT replaced"),
+        ({"AI_AGENT": "v0"}, ["claude", "codex"], "its AI_AGENT replaced"),
+        ({"FLY_INVOKED_BY": "v0"}, ["claude"], "FLY_INVOKED_BY forces it"),
+    ],
+)
+def test_the_order_says_why_the_answer_won(env, commands, reason):
+    assert working(env, *commands).order.reason.startswith(reason)
+
+
+def test_the_working_shows_no_raw_value():
+    verdict = working(CODEX | {"KEY": "secret"}, "/secret/codex exec secret")
+    assert "secret" not in repr(verdict)
+    records = verdict.evidence.facts, verdict.run, *verdict.run.programs
+    assert repr(records) == "(Facts(), AgentRun(), Program())"
+
+
+def test_the_working_keeps_its_evidence():
+    assert working({}, "make").evidence.ancestors[0].process == process("make")
+    verdict = working({"AI_AGENT": "codex"} | CODEX, "make", "codex", files=("/opt/.devin",))
+    assert [each.process for each in verdict.run.ancestors] == [process("codex")]
+    kinds = [clue.kind for clue in verdict.evidence.clues]
+    assert kinds == ["declaration", "marker", "marker", "tree"]
+
+
+def test_each_claim_names_its_source():
+    found = under("codex", env={"AI_AGENT": "codex"} | CODEX)
+    assert [(claim.source, claim.signal) for claim in found.claims] == [
+        ("environment", "AI_AGENT"),
+        ("environment", "CODEX_THREAD_ID"),
+        ("process", "codex"),
+    ]
+    assert found.vendor == "openai"
+
+
+@pytest.mark.parametrize("env", [{}, CODEX])
+def test_the_terminal_and_do_not_track_are_reported_with_or_without_an_agent(env):
+    found = at.detect(env | {"DO_NOT_TRACK": "1"}, tty=True)
+    assert (found.interactive, found.do_not_track) == (True, True)
+
+
+def test_a_marker_may_need_both_a_variable_and_an_option():
+    agent = _state.registry.entry("codex")._replace(headless={True: (("BATCH", "--quiet"),)})
+
+    def headless(env, command):
+        facts = Facts(env, (process(command),))
+        return resolve(facts, Registry((agent,)), "medium").detection.headless
+
+    assert headless({"BATCH": "1"}, "codex --quiet") is True
+    assert headless({"BATCH": "1"}, "codex") is headless({}, "codex --quiet") is None
+
+
+@pytest.mark.parametrize("name", ["", "a" * 65, "X", "aX"])
+def test_a_name_is_short_and_in_lowercase(name):
+    assert not is_name(name)
+    assert not is_slug(name)
