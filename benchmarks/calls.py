@@ -1,19 +1,17 @@
-"""What one log call, one structlog event and one request cost."""
+"""What one structlog event and one request cost."""
 
 import asyncio
 import functools
 import io
-import logging
 import time
 from collections.abc import Iterator
 from typing import Any
 
 import structlog
 from fastapi import FastAPI
-from opentelemetry.instrumentation.logging import LoggingInstrumentor
 from timing import Row, compare, interleave, per_call
 
-from agent_telemetry import AgentFilter, log_fields
+from agent_telemetry import log_fields
 from agent_telemetry.http.asgi import CallerMiddleware
 from agent_telemetry.http.prometheus import RequestCounter
 from agent_telemetry.structlog import AgentProcessor
@@ -32,42 +30,8 @@ HEADERS = [
 
 
 def rows() -> Iterator[Row]:
-    yield from _logging()
     yield _structlog()
     yield _fastapi()
-
-
-def _logging() -> Iterator[Row]:
-    logger = logging.getLogger("benchmark.child")
-    logger.setLevel(logging.INFO)
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s %(message)s"))
-    logging.root.handlers = [handler]
-    unwrapped = logging.Logger.makeRecord
-
-    def bare() -> float:
-        handler.setStream(io.StringIO())
-        return per_call(lambda: logger.info("deployed %s", "shop"), 400)
-
-    def ours() -> float:
-        logging.root.addFilter(AgentFilter())
-        seconds = bare()
-        logging.root.filters.clear()
-        logging.Logger.makeRecord = unwrapped  # So that the others run without us.
-        return seconds
-
-    def opentelemetry() -> float:
-        LoggingInstrumentor().instrument(
-            inject_trace_context=True, enable_log_auto_instrumentation=False
-        )
-        seconds = bare()
-        LoggingInstrumentor().uninstrument()
-        return seconds
-
-    samples = interleave({"bare": bare, "ours": ours, "otel": opentelemetry}, ROUNDS)
-    yield compare("A log call with the root filter", "a bare one", samples["ours"], samples["bare"])
-    work = "For scale: a log call with OpenTelemetry's LoggingInstrumentor"
-    yield compare(work, "a bare one", samples["otel"], samples["bare"])
 
 
 def _structlog() -> Row:

@@ -15,6 +15,7 @@ from timing import Row, compare, interleave
 import agent_telemetry
 
 OURS = "import agent_telemetry"
+FIRST_USE = "from agent_telemetry import AgentFilter; logging.root.addFilter(AgentFilter())"
 PEERS = {
     "agent-detector": "import agent_detector; agent_detector.detect_agent()",
     "detect-agent": "import detect_agent; detect_agent.determine_agent()",
@@ -38,8 +39,9 @@ def rows() -> Iterator[Row]:
         venv.create(folder, symlinks=True)
         run = functools.partial(_run, f"{folder}/bin/python")
         for work, host, ours in [
-            ("Import and detect", "pass", OURS),
-            ("The same, in a host with logging and structlog loaded", LOADED_HOST, OURS),
+            ("Import and detect, in a bare host", "pass", OURS),
+            ("Import and `AgentFilter()`, in a host with logging", "import logging", FIRST_USE),
+            ("Import and detect, in a host with logging and structlog loaded", LOADED_HOST, OURS),
             ("The same in a bare host, through psutil", "pass", THROUGH_PSUTIL),
         ]:
             codes = {"ours": ours, **PEERS}

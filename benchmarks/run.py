@@ -7,8 +7,9 @@ import platform
 import calls
 import growth
 import imports
+import logs
 
-SUITES = {"imports": imports.rows, "calls": calls.rows, "growth": growth.rows}
+SUITES = {"imports": imports.rows, "logs": logs.rows, "calls": calls.rows, "growth": growth.rows}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

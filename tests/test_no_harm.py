@@ -134,6 +134,18 @@ def test_the_import_loads_no_module_but_our_own():
     assert python(code, "-S", env=FORCED) == "{'agent_telemetry'}"
 
 
+def test_the_log_outputs_load_no_costly_module_but_logging():
+    code = f"""
+        import logging, sys
+        sys.path.append({str(Path(at.__file__).parent.parent)!r})
+        before = set(sys.modules)
+        from agent_telemetry import AgentFilter, log_fields, structlog
+        AgentFilter(), log_fields(), structlog.AgentProcessor()
+        print({{name.partition(".")[0] for name in set(sys.modules) - before}})
+    """
+    assert python(code, "-S") == "{'agent_telemetry'}"
+
+
 def test_logging_across_threads():
     seen, logger = [], logging.Logger("threads")
     logger.addFilter(lambda r: seen.append((r.ai_agent_name, r.ai_agent_version)))

@@ -1,11 +1,16 @@
 """The public names, the built wheel, and the examples."""
 
+import ast
+import graphlib
 import importlib
 import inspect
+import itertools
 import json
 import re
 import sys
+import typing
 import venv
+from pathlib import Path
 
 import pytest
 from support import CLAUDE, CLAUDE_FIELDS, ROOT, posix_only, run
@@ -79,6 +84,32 @@ def shape(thing):
 def test_public_names_and_signatures(suffix):
     module = importlib.import_module(f"agent_telemetry{suffix}")
     assert {name: shape(getattr(module, name)) for name in module.__all__} == PUBLIC[suffix]
+
+
+@pytest.mark.parametrize("suffix", PUBLIC)
+def test_every_public_type_hint_resolves(suffix):
+    module = importlib.import_module(f"agent_telemetry{suffix}")
+    for thing in (getattr(module, name) for name in module.__all__):
+        methods = inspect.getmembers(thing, inspect.isfunction) if inspect.isclass(thing) else []
+        ours = [f for name, f in methods if f.__module__.startswith("agent_telemetry")]
+        assert any([typing.get_type_hints(each) for each in (thing, *ours)])
+        if hasattr(thing, "_fields"):
+            assert list(typing.get_type_hints(thing)) == list(thing._fields)
+
+
+def test_no_imports_form_a_circle():
+    source, imports = Path(at.__file__).parent.parent, {}
+    for path in source.glob("agent_telemetry/**/*.py"):
+        *package, name = path.relative_to(source).with_suffix("").parts
+        imports[".".join([*package, name]).removesuffix(".__init__")] = {
+            ".".join([*package[: len(package) - node.level + 1], node.module or alias.name])
+            for node in ast.walk(ast.parse(path.read_text("utf-8")))
+            if isinstance(node, ast.ImportFrom) and node.level
+            for alias in node.names
+        }
+    graphlib.TopologicalSorter(imports).prepare()
+    for one, other in itertools.permutations(["._machine", "._decision"]):
+        assert not [name for name in imports if one in name and other in str(imports[name])]
 
 
 def test_field_keys_and_header_names():

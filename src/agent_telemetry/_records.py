@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     Source = Literal["environment", "path", "process", "file", "user-agent"]
 else:  # Importing `typing` would cost as much as all the rest of our import.
     Confidence = Mode = Operator = Parent = Source = str
+    Any = Self = object
 
     def dataclass_transform(**_):
         return lambda cls: cls
@@ -63,10 +64,10 @@ class Record:
             named.update(zip(self._fields, values))  # noqa: B905 (`strict=False` slows the import)
         object.__setattr__(self, "__dict__", named)  # A field left out reads the class's default.
 
-    def _asdict(self) -> "dict[str, Any]":
+    def _asdict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._fields}
 
-    def _replace(self, **changes: object) -> "Self":
+    def _replace(self, **changes: object) -> Self:
         return type(self)(**self.__dict__ | changes)
 
     __replace__ = _replace  # For `copy.replace`.
@@ -102,6 +103,8 @@ class PublicRecord(Record):
     def __init__(self, *values: object, **named: object) -> None:
         super().__init__(*values, **named)
         given, fields = self.__dict__, self._fields.keys()
+        if len(values) == len(fields) and not named:
+            return
         required = {name for name in fields if not hasattr(type(self), name)}
         if len(given) < len(values) + len(named) or not required <= given.keys() <= fields:
             del self, values, named, given  # Error reporters print a traceback's locals.

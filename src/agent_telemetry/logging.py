@@ -1,7 +1,5 @@
 """The agent's fields on `logging` records."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterable
 
@@ -47,13 +45,11 @@ class AgentFilter(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         try:
-            fields, carried = self._fields, record.__dict__
-            if carried.keys() >= fields.keys:  # The wrapper, or the record's sender, was first.
-                return True
-            if is_foreign(record):
-                carried.update(fields.values_for(record))
-            else:
-                fields.stamp(record, None if carried.keys().isdisjoint(fields.keys) else carried)
+            fields, carried = self._fields, record.__dict__.keys()
+            if carried.isdisjoint(fields.keys) and not is_foreign(record):
+                fields.stamp(record)
+            elif not carried >= fields.keys:
+                record.__dict__.update(fields.values_for(record))
         except Exception as fault:
             guard.absorb(fault)
         return True

@@ -1,7 +1,5 @@
 """The agent's fields on structlog events. A processor is a plain callable: no import needed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, MutableMapping
 
 from . import _state
@@ -13,7 +11,7 @@ from ._records import Detection
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-else:  # Importing `typing` would double the cost of this module's first use.
+else:  # `typing` is costly to import.
     Any = object
 
 __all__ = ["AgentProcessor"]
@@ -40,7 +38,7 @@ class AgentProcessor:
             current, values = fields.cached
             if "_record" in event_dict and hasattr(event_dict["_record"], "relativeCreated"):
                 values = fields.values_for(event_dict["_record"])
-            elif current is not _state.active or fields.caller_prefixes:
+            elif current is not _state.active or fields.caller_keys:
                 values = fields.values()
             return {**values, **event_dict}
         except Exception as fault:

@@ -1,11 +1,15 @@
 """The package's functions and records."""
 
+import copy
+import dataclasses
 import pickle
+import pprint
 
 import pytest
-from support import CLAUDE, process, python
+from support import CASES, CLAUDE, process, python
 
 import agent_telemetry as at
+from agent_telemetry import http
 from agent_telemetry.testing import override
 
 
@@ -63,6 +67,17 @@ def test_a_registered_program_may_be_a_script(command):
     assert at.detect({}, ancestors=[process(command)]).agent == "acme-bot"
 
 
+@pytest.mark.parametrize(
+    ("marker", "value"),
+    [("PS1*=acme", "[acme]$"), ("PATH/=.acme/bin", "/a/.acme/bin:/b"), ("A=", "")],
+)
+def test_register_takes_every_marker_that_can_match(marker, value):
+    at.register("acme", env=[marker])
+    name = marker.partition("=")[0].rstrip("*/")
+    assert at.detect({name: value}).agent == "acme"
+    assert not at.detect({name: "else"})
+
+
 def test_register_replaces_a_built_in_agent():
     names = at.known_agents()
     at.register("codex", env=["OURS"])
@@ -85,6 +100,10 @@ def test_register_replaces_a_built_in_agent():
         (lambda: at.register("other"), ValueError, "other"),
         (lambda: at.register("acme", env="ACME"), TypeError, "list of strings"),
         (lambda: at.register("acme", env=["=x"]), ValueError, "NAME=value"),
+        *(
+            (lambda marker=marker: at.register("acme", env=[marker]), ValueError, "NAME=value")
+            for marker in ("ACME*", "ACME/", "ACME_*_ID", "MODE= bot", "PATH/=a:b", "--print")
+        ),
         (lambda: at.register("acme", programs=["/bin/acme"]), ValueError, "base name"),
         (lambda: at.register("acme", vendor="A B"), ValueError, "vendor"),
         (lambda: at.register("acme", version_env=["V"]), ValueError, "version_env"),
@@ -102,10 +121,44 @@ def test_wrong_arguments_name_the_choices(call, error, message):
 def test_a_detection_is_an_immutable_value():
     found = at.detect(CLAUDE)
     assert {found, pickle.loads(pickle.dumps(found)), at.detect(CLAUDE)} == {found}
-    assert b"_detection" not in pickle.dumps(found)
+    assert b"_records" not in pickle.dumps(found)
     assert found != at.Detection()
     assert not at.Detection()
     with pytest.raises(AttributeError):
         found.agent = "codex"
     with pytest.raises(AttributeError):
         del found.agent
+
+
+def test_a_record_does_what_a_type_checker_lets_a_dataclass_do():
+    found = at.detect(CLAUDE)
+    changed = dataclasses.replace(found, version="9")
+    assert (type(changed), changed.version, changed.claims) == (at.Detection, "9", found.claims)
+    assert changed == found.__replace__(version="9") == copy.deepcopy(changed)
+    assert dataclasses.asdict(found)["claims"][0]["signal"] == "AI_AGENT"
+    assert [field.name for field in dataclasses.fields(at.Process)][:2] == ["name", "exe"]
+    match found.claims[0]:
+        case at.Claim(agent, confidence):
+            assert (agent, confidence) == ("claude-code", "high")
+    assert pprint.pformat(process("CANARY --token"), width=1) == "Process(pid=None)"
+
+
+def test_a_subclass_of_a_record_has_its_fields():
+    class Mine(at.Claim):
+        note: str = ""
+
+    assert Mine("pi", "low", "path", "PATH", "mine").note == "mine"
+
+
+def test_the_first_releases_pickles_load():
+    found = at.detect(CLAUDE)
+    detection, *others = pickle.loads((CASES / "records-0.1.0.pickle").read_bytes())
+    assert (detection.version, detection.claims) == (found.version, found.claims)
+    assert hash(detection) == hash(at.Detection(**detection._asdict()))
+    assert others == [
+        at.Process("sh", pid=7),
+        at.Capabilities(("AGENTS.md",)),
+        http.Caller("codex", "agent"),
+        http.classify_request({}),
+        http.classify_user_agent("claude-user"),
+    ]

@@ -7,23 +7,29 @@ from collections.abc import Iterable
 
 from .caller import Caller
 from .failures import caller_of_failure, caller_of_request
-from .serving import current_caller
+from .serving import serving
+
+Items = tuple[tuple[str, str], ...]
 
 
-def caller_log_values(prefixes: Iterable[str], record: logging.LogRecord | None) -> dict[str, str]:
-    caller = current_caller()
+def caller_items(keys: Iterable[tuple[str, str]], record: logging.LogRecord | None) -> Items:
+    """`keys` holds pairs: the key for the caller's name, and the key for its operator."""
+    caller = serving.get().caller()
     if caller is None and record is not None:
         caller = _caller_of_late_record(record)
-    values = {}
-    for prefix in prefixes:
-        values[f"{prefix}caller_name"] = "none" if caller is None else caller.agent or "none"
-        values[f"{prefix}caller_operator"] = "none" if caller is None else caller.operator
-    return values
+    name, operator = (
+        ("none", "none") if caller is None else (caller.agent or "none", caller.operator)
+    )
+    items: Items = ()
+    for name_key, operator_key in keys:
+        items += (name_key, name), (operator_key, operator)
+    return items
 
 
 def _caller_of_late_record(record: logging.LogRecord) -> Caller | None:
     """Django logs a 5xx, and gunicorn an exception, after the middleware has returned."""
-    caller = caller_of_request(getattr(record, "request", None))
+    request = getattr(record, "request", None)
+    caller = None if request is None else caller_of_request(request)
     if caller is None and isinstance(record.exc_info, tuple):
         return caller_of_failure(record.exc_info[1])
     return caller

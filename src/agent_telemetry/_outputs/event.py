@@ -1,7 +1,5 @@
 """The keys and values of one log event, for the logging filter and the structlog processor."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections.abc import Iterable
@@ -25,11 +23,15 @@ class EventFields:
 
     def __init__(self, *options: Options) -> None:
         self.options = options
-        self.caller_prefixes = {prefix for prefix, _, _, caller in options if caller}
-        if self.caller_prefixes:
-            from .._callers.labels import caller_log_values  # Only a server needs these modules.
+        self.caller_keys = {
+            (f"{prefix}caller_name", f"{prefix}caller_operator")
+            for prefix, _, _, caller in options
+            if caller
+        }
+        if self.caller_keys:
+            from .._callers.labels import caller_items  # Loaded on first use, by servers.
 
-            self._caller_values = caller_log_values
+            self._caller_items = caller_items
         # The values, and the `current()` for which they hold. They are one attribute, so that
         # another thread never sees half an update.
         self.cached: tuple[Detection | None, dict[str, str]] = (None, {})
@@ -49,9 +51,9 @@ class EventFields:
 
     def values(self, record: logging.LogRecord | None = None) -> dict[str, str]:
         """For an event of this process."""
-        if not self.caller_prefixes:
+        if not self.caller_keys:
             return self.agent_values()
-        return self.agent_values() | self._caller_values(self.caller_prefixes, record)
+        return self.agent_values() | dict(self._caller_items(self.caller_keys, record))
 
     def values_for(self, record: logging.LogRecord) -> dict[str, str]:
         """For a record of any process: what it carries, and never our identity on another's."""
@@ -65,12 +67,13 @@ def blank_record() -> logging.LogRecord:
     return logging.LogRecord("", 0, "", 0, "", None, None)
 
 
-def _logging_start(record: logging.LogRecord) -> float:
-    """When the process that made the record loaded `logging`."""
+def _logging_start() -> float:
+    """When this process loaded `logging`, which every record shows."""
+    record = blank_record()
     return record.created - record.relativeCreated / 1000
 
 
-_our_logging_start = _logging_start(blank_record())
+_our_logging_start = _logging_start()
 
 
 def is_foreign(record: logging.LogRecord) -> bool:
@@ -79,8 +82,8 @@ def is_foreign(record: logging.LogRecord) -> bool:
     if record.process != os.getpid() and record.process is not None:
         return True
     # Two containers can have the same pid, but they did not load `logging` in the same instant.
-    start = _logging_start(record)
+    start = record.created - record.relativeCreated / 1000
     if -0.001 < start - _our_logging_start < 0.001:
         return False
-    _our_logging_start = _logging_start(blank_record())  # Reloading `logging` moves it.
+    _our_logging_start = _logging_start()  # Reloading `logging` moves it.
     return abs(start - _our_logging_start) >= 0.001

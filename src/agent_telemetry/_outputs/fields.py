@@ -1,7 +1,5 @@
 """From a Detection to fields. Every output goes through `field_values`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from .. import _state

@@ -1,18 +1,17 @@
 """The wrapper around `Logger.makeRecord`, through which a root filter reaches every logger."""
 
-from __future__ import annotations
-
 import logging
+from collections.abc import Callable
 
+from .. import _state
 from .._guard import guard
 from .stamping import RecordFields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
-    MakeRecord = Callable[..., logging.LogRecord]
+MakeRecord = Callable[..., logging.LogRecord]
 
 
 def wrap_make_record() -> None:
@@ -22,7 +21,7 @@ def wrap_make_record() -> None:
 
 def _stamping(original: MakeRecord) -> MakeRecord:
     # The root's filters as last seen, and the fields that they add up to.
-    cached: tuple[list[Any], RecordFields | None] = ([], None)
+    cached: tuple[list[object], RecordFields | None] = ([], None)
 
     # The parameters are spelt out, since `*args, **kwargs` would double our cost to a log call.
     def makeRecord(  # noqa: N802
@@ -32,22 +31,33 @@ def _stamping(original: MakeRecord) -> MakeRecord:
         fn: str,
         lno: int,
         msg: object,
-        args: Any,
-        exc_info: Any,
+        args: "Any",
+        exc_info: "Any",
         func: str | None = None,
-        extra: Any = None,
+        extra: "Any" = None,
         sinfo: str | None = None,
     ) -> logging.LogRecord:
         nonlocal cached
         record = original(self, name, level, fn, lno, msg, args, exc_info, func, extra, sinfo)
         try:
             filters, fields = cached
-            if filters != self.root.filters:
-                filters = list(self.root.filters)
+            if filters != logging.root.filters:
+                filters = list(logging.root.filters)
                 fields = _fields_of_all(filters)
                 cached = filters, fields
-            if fields is not None:
+            if fields is None:
+                return record
+            current, defaults, _ = fields.split
+            if current is not _state.active or extra or not fields.has_only_defaults:
                 fields.stamp(record, extra)
+                return record
+            (  # What `stamp` would do in the usual case. Calling it would double our cost.
+                record.ai_agent_name,
+                record.ai_agent_version,
+                record.ai_agent_mode,
+                record.ai_agent_confidence,
+                record.ai_agent_operator,
+            ) = defaults
         except Exception as fault:
             guard.absorb(fault)
         return record
@@ -60,7 +70,7 @@ def _stamping(original: MakeRecord) -> MakeRecord:
     return makeRecord
 
 
-def _fields_of_all(filters: list[Any]) -> RecordFields | None:
+def _fields_of_all(filters: list[object]) -> RecordFields | None:
     # Our filters are known by an attribute, not by their class, which a reload would replace.
     found = [getattr(each, "__dict__", {}).get("_agent_root_fields") for each in filters]
     ours: list[RecordFields] = [fields for fields in found if fields is not None]

@@ -1,7 +1,5 @@
 """Writing the fields on a `logging` record, which every log call pays for."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Container
 
@@ -14,12 +12,15 @@ _DEFAULT_KEYS = tuple(LOG_PREFIX + field for field in LOG_FIELDS)
 
 
 class RecordFields(EventFields):
+    """EventFields that can write themselves on a record."""
+
     def __init__(self, *options: Options) -> None:
         super().__init__(*options)
         self.keys = frozenset(self.values())
+        self.has_only_defaults = self.keys == frozenset(_DEFAULT_KEYS)
         # A `current()`, and for it the values of the five default keys, and any other items.
-        self._split: tuple[Detection | None, tuple[str, ...], tuple[tuple[str, str], ...]]
-        self._split = (None, (), ())
+        self.split: tuple[Detection | None, tuple[str, ...], tuple[tuple[str, str], ...]]
+        self.split = (None, (), ())
 
     def stamp(self, record: logging.LogRecord, kept: Container[str] | None = None) -> None:
         """Set each key on a record of this process, except those in `kept`."""
@@ -28,9 +29,9 @@ class RecordFields(EventFields):
                 if key not in kept:
                     setattr(record, key, value)
             return
-        current, defaults, others = self._split
+        current, defaults, others = self.split
         if current is not _state.active:
-            current, defaults, others = self._split = self._split_values()
+            current, defaults, others = self.split = self._split_values()
         if defaults:
             (  # Attributes that are spelt out cost a fraction of what `setattr` does.
                 record.ai_agent_name,
@@ -39,10 +40,10 @@ class RecordFields(EventFields):
                 record.ai_agent_confidence,
                 record.ai_agent_operator,
             ) = defaults
-        for key, value in others:
-            setattr(record, key, value)
-        if self.caller_prefixes:
-            for key, value in self._caller_values(self.caller_prefixes, record).items():
+        if self.caller_keys:
+            others += self._caller_items(self.caller_keys, record)
+        if others:
+            for key, value in others:
                 setattr(record, key, value)
 
     def _split_values(self) -> tuple[Detection, tuple[str, ...], tuple[tuple[str, str], ...]]:

@@ -35,7 +35,7 @@ _METRICS = {
     ),
     "client-signals": (
         "fly_client_signals_requests_total",
-        "Requests classified by coarse client values",
+        "Requests classified by coarse client signals",
         ("service", "route", "operator", "agent"),
     ),
 }
