@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-backends test-lowest lint docs probe bench fuzz
+.PHONY: demo test test-backends test-lowest lint docs probe bench fuzz mutants
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
@@ -39,6 +39,10 @@ bench: $(VENV)/ready
 fuzz: .venv-fuzz/ready
 	.venv-fuzz/bin/python tools/fuzz.py $(TARGET) --seconds $(or $(SECONDS),600)
 
+# make mutants [ONLY=_decision.rules]
+mutants: .venv-mutants/ready
+	@.venv-mutants/bin/python tools/mutants.py $(ONLY)
+
 define environment
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(1)
@@ -63,3 +67,7 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 
 .venv-fuzz/ready: pyproject.toml
 	$(call environment,--editable . atheris)
+
+# One release of mutmut, since another makes other mutants, and tools/mutants.py calls into it.
+.venv-mutants/ready:
+	$(call environment,mutmut==3.10.0 pytest hypothesis psutil)

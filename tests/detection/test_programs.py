@@ -46,6 +46,7 @@ def test_what_is_known_of_a_process_is_enough_to_name_it_or_not(ancestor, agent)
         ("python3 -m acme", "acme"),
         ("python3 /srv/bin/acme.py", "acme"),
         ("python3 acme.test.py", None),
+        ("python3 /v/Scripts/acme.test.exe", None),
     ],
 )
 def test_a_script_is_named_without_its_extension(command, agent):

@@ -47,7 +47,8 @@ def under(*commands, env=None, **options):
         ("codex_agent", "codex", None, "agent"),
         ("gemini_cli_harness", "gemini-cli", None, "harness"),
         ("gemini_cli_junk_agent", "gemini-cli", None, "agent"),
-        ("claude_code_harness", "claude-code", None, "harness"),
+        ("grok_bot_harness", "grok-bot", None, "harness"),
+        ("codex_?", None, None, None),
         ("codex/1/agent/a/b", "codex", "1", "agent"),
         ("a" * 64, "other", None, None),
         ("codex-fork", "other", None, None),
@@ -76,6 +77,12 @@ def test_declarations(variable, value, agent, version, mode):
 )
 def test_declared_names_pass_only_when_asked_for_and_plain(value, agent):
     assert at.detect({"AI_AGENT": value, "AGENT_TELEMETRY_DECLARED_NAMES": "True"}).agent == agent
+
+
+def test_a_registered_name_may_look_like_a_name_and_a_version():
+    at.register("acme_2")
+    found = at.detect({"AI_AGENT": "acme_2"})
+    assert (found.agent, found.version) == ("acme_2", None)
 
 
 @pytest.mark.parametrize("value", ["", "0", "False", " no ", "OFF"])
