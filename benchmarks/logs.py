@@ -16,7 +16,7 @@ from agent_telemetry import AgentFilter
 
 ROUNDS = 400
 Undo = Callable[[], object]
-handler = logging.StreamHandler()
+handler = logging.StreamHandler(io.StringIO())
 
 
 def _root_filter(**options: object) -> Undo:
@@ -73,6 +73,7 @@ def _measure(work: str) -> Row:
 
     def contender() -> float:
         undo = set_up()
+        logger.info("The first call after a set-up fills caches.")
         seconds = bare()
         undo()
         return seconds

@@ -92,7 +92,8 @@ def test_every_public_type_hint_resolves(suffix):
     for thing in (getattr(module, name) for name in module.__all__):
         methods = inspect.getmembers(thing, inspect.isfunction) if inspect.isclass(thing) else []
         ours = [f for name, f in methods if f.__module__.startswith("agent_telemetry")]
-        assert any([typing.get_type_hints(each) for each in (thing, *ours)])
+        hints = [typing.get_type_hints(each) for each in (thing, *ours)]
+        assert any(hints)
         if hasattr(thing, "_fields"):
             assert list(typing.get_type_hints(thing)) == list(thing._fields)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from .. import _state
 from .._guard import guard
+from .._records import Detection
 from .stamping import RecordFields
 
 TYPE_CHECKING = False
@@ -12,6 +13,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 MakeRecord = Callable[..., logging.LogRecord]
+# The root's filters as last seen, the fields that they add up to, `current()` as last seen, and the
+# values of the five default keys if there are no other keys. One tuple, so that another thread
+# never sees half an update.
+Cache = tuple[list[object], RecordFields | None, Detection | None, tuple[str, ...]]
 
 
 def wrap_make_record() -> None:
@@ -20,8 +25,15 @@ def wrap_make_record() -> None:
 
 
 def _stamping(original: MakeRecord) -> MakeRecord:
-    # The root's filters as last seen, and the fields that they add up to.
-    cached: tuple[list[object], RecordFields | None] = ([], None)
+    cached: Cache = ([], None, None, ())
+
+    def refresh() -> Cache:
+        nonlocal cached
+        filters: list[object] = list(logging.root.filters)
+        current = _state.active
+        fields = _fields_of_all(filters)
+        cached = filters, fields, current, fields.only_defaults(current) if fields else ()
+        return cached
 
     # The parameters are spelt out, since `*args, **kwargs` would double our cost to a log call.
     def makeRecord(  # noqa: N802
@@ -37,27 +49,21 @@ def _stamping(original: MakeRecord) -> MakeRecord:
         extra: "Any" = None,
         sinfo: str | None = None,
     ) -> logging.LogRecord:
-        nonlocal cached
         record = original(self, name, level, fn, lno, msg, args, exc_info, func, extra, sinfo)
         try:
-            filters, fields = cached
-            if filters != logging.root.filters:
-                filters = list(logging.root.filters)
-                fields = _fields_of_all(filters)
-                cached = filters, fields
-            if fields is None:
-                return record
-            current, defaults, _ = fields.split
-            if current is not _state.active or extra or not fields.has_only_defaults:
+            filters, fields, current, defaults = cached
+            if filters != logging.root.filters or current is not _state.active:
+                filters, fields, current, defaults = refresh()
+            if defaults and not extra:
+                (  # What `stamp` would do in the usual case. Calling it would double our cost.
+                    record.ai_agent_name,
+                    record.ai_agent_version,
+                    record.ai_agent_mode,
+                    record.ai_agent_confidence,
+                    record.ai_agent_operator,
+                ) = defaults
+            elif fields is not None:
                 fields.stamp(record, extra)
-                return record
-            (  # What `stamp` would do in the usual case. Calling it would double our cost.
-                record.ai_agent_name,
-                record.ai_agent_version,
-                record.ai_agent_mode,
-                record.ai_agent_confidence,
-                record.ai_agent_operator,
-            ) = defaults
         except Exception as fault:
             guard.absorb(fault)
         return record

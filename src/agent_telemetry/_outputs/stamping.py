@@ -17,10 +17,9 @@ class RecordFields(EventFields):
     def __init__(self, *options: Options) -> None:
         super().__init__(*options)
         self.keys = frozenset(self.values())
-        self.has_only_defaults = self.keys == frozenset(_DEFAULT_KEYS)
         # A `current()`, and for it the values of the five default keys, and any other items.
-        self.split: tuple[Detection | None, tuple[str, ...], tuple[tuple[str, str], ...]]
-        self.split = (None, (), ())
+        self._split: tuple[Detection | None, tuple[str, ...], tuple[tuple[str, str], ...]]
+        self._split = (None, (), ())
 
     def stamp(self, record: logging.LogRecord, kept: Container[str] | None = None) -> None:
         """Set each key on a record of this process, except those in `kept`."""
@@ -29,9 +28,9 @@ class RecordFields(EventFields):
                 if key not in kept:
                     setattr(record, key, value)
             return
-        current, defaults, others = self.split
+        current, defaults, others = self._split
         if current is not _state.active:
-            current, defaults, others = self.split = self._split_values()
+            current, defaults, others = self._split = self._split_values()
         if defaults:
             (  # Attributes that are spelt out cost a fraction of what `setattr` does.
                 record.ai_agent_name,
@@ -45,6 +44,11 @@ class RecordFields(EventFields):
         if others:
             for key, value in others:
                 setattr(record, key, value)
+
+    def only_defaults(self, current: Detection) -> tuple[str, ...]:
+        """The values of the five default keys, if those are all the keys and hold for `current`."""
+        holds_for, defaults, others = self._split_values()
+        return defaults if holds_for is current and not others and not self.caller_keys else ()
 
     def _split_values(self) -> tuple[Detection, tuple[str, ...], tuple[tuple[str, str], ...]]:
         current, values = _state.active, dict(self.agent_values())
