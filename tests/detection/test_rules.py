@@ -433,7 +433,6 @@ def test_the_working_shows_no_raw_value():
 def test_the_working_keeps_its_evidence():
     assert working({}, "make").evidence.ancestors[0].process == process("make")
     verdict = working({"AI_AGENT": "codex"} | CODEX, "make", "codex", files=("/opt/.devin",))
-    assert [each.process for each in verdict.run.ancestors] == [process("codex")]
     kinds = [clue.kind for clue in verdict.evidence.clues]
     assert kinds == ["declaration", "marker", "marker", "tree"]
 

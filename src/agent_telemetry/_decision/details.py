@@ -20,8 +20,7 @@ class AgentRun(Record):
     agent: Agent
     clues: list[Clue]
     environ: Environment
-    ancestors: list[Ancestor]  # Its own processes, nearest first.
-    programs: list[Program]  # What each of those runs.
+    programs: list[Program]  # What its own processes run, nearest first.
     is_nested_in_itself: bool
 
     def __repr__(self) -> str:

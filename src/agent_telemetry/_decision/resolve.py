@@ -90,7 +90,6 @@ def _innermost_run(evidence: Evidence, order: Order) -> AgentRun:
         agent=evidence.registry.entry(name),
         clues=[clue for clue in clues if clue.confidence != "low"] or clues,
         environ=evidence.facts.environ,
-        ancestors=ancestors,
         programs=[program_of(ancestor.process) for ancestor in ancestors],
         is_nested_in_itself=order.agents.count(name) > 1,
     )
