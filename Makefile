@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-backends test-lowest lint docs probe bench fuzz mutants
+.PHONY: demo test test-backends test-lowest lint docs probe probe-editor bench fuzz mutants
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
@@ -31,6 +31,10 @@ docs: $(VENV)/ready
 probe: .venv-probe/ready
 	@.venv-probe/bin/python -m pip install --quiet --force-reinstall --no-deps .
 	@PYTHONPATH=tools .venv-probe/bin/python -m probe $(AGENT) $(ARGS)
+
+# make probe-editor [ARGS=--record]. Needs `chromium` on PATH.
+probe-editor: .venv-probe-editor/ready
+	@PYTHONPATH=tools .venv-probe-editor/bin/python -m probe.editor $(ARGS)
 
 bench: $(VENV)/ready
 	@$(BIN)/python benchmarks/run.py $(ARGS)
@@ -64,6 +68,9 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 
 .venv-probe/ready: pyproject.toml
 	$(call environment,".[otel]" uv)
+
+.venv-probe-editor/ready: pyproject.toml
+	$(call environment,--editable ".[otel]" playwright)
 
 .venv-fuzz/ready: pyproject.toml
 	$(call environment,--editable . atheris)
