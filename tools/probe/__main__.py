@@ -1,10 +1,9 @@
-"""`python -m probe [AGENT ...]`: prints a table, and exits 0 only if every row passed."""
+"""Runs real agents against the library, prints a table, and exits 0 only if every row passed."""
 
 import argparse
-import functools
 import json
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import agent_telemetry
@@ -12,10 +11,10 @@ import agent_telemetry
 from . import sentinels
 from .install import Installed, InstallError, install
 from .judge import faults
-from .recipes import RECIPES
+from .recipes import RECIPES, Recipe
 from .recorder import record
 from .runner import Run, run
-from .scenarios import SCENARIOS, Scenario
+from .scenarios import Scenario, choose
 
 COLUMNS = (
     "Agent",
@@ -35,16 +34,18 @@ class Probe:
     latest: bool
     record_to: Path | None
     verbose: bool
+    _installs: dict[str, Installed] = field(default_factory=dict)
+
+    def installed(self, recipe: Recipe) -> Installed:
+        if recipe.name not in self._installs:
+            self._installs[recipe.name] = install(recipe, latest=self.latest)
+        return self._installs[recipe.name]
 
     def row(self, scenario: Scenario) -> list[str]:
         start = [scenario.agent, scenario.name]
         try:
-            installs = {r.agent: _installed(r.agent, self.latest) for r in scenario.chain}
-            plants = scenario.name == "headless"
-            claimed = agent_telemetry.capabilities(scenario.agent if plants else "")
-            done = run(
-                scenario, installs, sentinels.plant(claimed.context_files, claimed.skill_dirs)
-            )
+            installs = {r.agent: self.installed(r) for r in scenario.chain}
+            done = run(scenario, installs, _planted(scenario))
         except InstallError as error:
             print(f"{scenario.id}: {error}", file=sys.stderr)
             return [*start, *[""] * 6, "NOT INSTALLED"]
@@ -55,6 +56,8 @@ class Probe:
 
         if self.verbose:
             print(f"{scenario.id}: {done.report['log_line']}", file=sys.stderr)
+            user_agents = sorted({request["user_agent"] for request in done.requests})
+            print(f"{scenario.id}: User-Agents: {user_agents}", file=sys.stderr)
         if self.record_to:
             self.record_to.mkdir(parents=True, exist_ok=True)
             case = json.dumps(record(scenario, installs, done), indent=1)
@@ -68,14 +71,18 @@ class Probe:
                 str("-" if found[k] is None else found[k])
                 for k in ("mode", "headless", "confidence")
             ),
-            _confirmed_files(scenario, installs, done) if plants else "",
+            _confirmed_files(scenario, installs, done) if scenario.plants else "",
             f"FAIL: {'; '.join(wrong)}" if wrong else "pass",
         ]
 
 
-@functools.cache
-def _installed(agent: str, latest: bool) -> Installed:
-    return install(RECIPES[agent], latest=latest)
+def _planted(scenario: Scenario) -> dict[str, str]:
+    if not scenario.plants:
+        return {}
+    claimed = agent_telemetry.capabilities(scenario.agent)
+    if claimed.context_files or claimed.skill_dirs:
+        return sentinels.plant(claimed.context_files, claimed.skill_dirs)
+    return sentinels.plant(sentinels.USUAL_FILES, sentinels.USUAL_FOLDERS)
 
 
 def _confirmed_files(scenario: Scenario, installs: dict[str, Installed], done: Run) -> str:
@@ -83,6 +90,10 @@ def _confirmed_files(scenario: Scenario, installs: dict[str, Installed], done: R
     claimed = agent_telemetry.capabilities(scenario.agent)
     files, folders = set(claimed.context_files), set(claimed.skill_dirs)
     total = len(files | folders)
+    if not total:  # There is nothing to confirm, and so no reason for another run.
+        if found := sentinels.seen(sentinels.USUAL_FILES + sentinels.USUAL_FOLDERS, done):
+            print(f"{scenario.id}: seen, not listed: {', '.join(sorted(found))}", file=sys.stderr)
+        return ""
     while found := sentinels.seen(files | folders, done):
         files, folders = files - found, folders - found
         if files or folders:
@@ -95,8 +106,17 @@ def _confirmed_files(scenario: Scenario, installs: dict[str, Installed], done: R
 def main() -> int:
     parser = argparse.ArgumentParser(prog="probe", description=__doc__)
     parser.add_argument("agents", nargs="*", metavar="AGENT", help=", ".join(RECIPES))
+    parser.add_argument(
+        "--run",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="only the runs whose names start with these words, such as headless, sdk or nested",
+    )
     parser.add_argument("--latest", action="store_true", help="install the newest releases")
-    parser.add_argument("--verbose", action="store_true", help="show each run's log line")
+    parser.add_argument(
+        "--verbose", action="store_true", help="show each run's log line and User-Agents"
+    )
     parser.add_argument(
         "--record",
         nargs="?",
@@ -108,15 +128,18 @@ def main() -> int:
     args = parser.parse_args()
     if not set(args.agents) <= set(RECIPES):
         parser.error(f"AGENT must be among: {', '.join(RECIPES)}")
+    for name in args.run:
+        if not choose(args.agents, [name]):
+            names = dict.fromkeys(scenario.name for scenario in choose(args.agents, []))
+            parser.error(f"NAME must be among: {', '.join(names)}")
 
     probe = Probe(args.latest, args.record, args.verbose)
     print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|", flush=True)
     results = []
-    for scenario in SCENARIOS:
-        if scenario.agent in (args.agents or RECIPES):
-            row = probe.row(scenario)
-            results.append(row[-1])
-            print(f"| {' | '.join(row)} |", flush=True)
+    for scenario in choose(args.agents, args.run):
+        row = probe.row(scenario)
+        results.append(row[-1])
+        print(f"| {' | '.join(row)} |", flush=True)
     return 0 if set(results) == {"pass"} else 1
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from .model_server import ModelServer
 
 WITNESS = Path(__file__).with_name("witness.py")
+ACP_CLIENT = Path(__file__).with_name("acp_client.py")
 KEY = "made-up-key"
 
 
@@ -30,11 +31,12 @@ def write_files(root: Path, files: dict[str, Any]) -> None:
 
 def launcher(recipe: dict[str, Any], path: str) -> str:
     """A script, since an outer agent's login shell resets PATH and may filter the rest."""
-    env = recipe["env"] | {"PATH": path}
+    env = {"PATH": path} | recipe["env"]
     exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
     program, *arguments = recipe["launch"]
-    command = shlex.join([f"{recipe['prefix']}/bin/{program}", *arguments])
-    return f"{recipe['prepare']}\n{exports}exec {command} </dev/null\n"
+    command = shlex.join([str(Path(recipe["prefix"], "bin", program)), *arguments])
+    stdin = f"<<'END'\n{recipe['stdin']}\nEND" if recipe["stdin"] else "</dev/null"
+    return f"{exports}{recipe['prepare']}\nexec {command} {stdin}\n"
 
 
 def main(folder: Path) -> None:
@@ -49,14 +51,17 @@ def main(folder: Path) -> None:
     # Through `env`: started directly by Copilot, a Python does not find its virtual environment.
     witness = shlex.join(["env", sys.executable, str(WITNESS), str(folder / "report.json")])
     shared = {"HOME": str(home), "PROJECT": str(project), "WITNESS": witness, "KEY": KEY}
+    shared |= {"PATH": plan["path"], "NODE": plan["node"], "PYTHON": sys.executable}
+    shared |= {"ACP_CLIENT": str(ACP_CLIENT), "PROMPT": "run the app"}
     command = witness if plan["via"] == "shell-tool" else "sleep 2"
     servers = []
     for template in reversed(plan["chain"]):
         server = ModelServer()
         servers.append(server)
         own = {"URL": server.url, "PREFIX": template["prefix"], "COMMAND": command}
-        recipe = fill(template, shared | own | {"PROMPT": "run the app"})
+        recipe = fill(template, shared | own)
         server.calls = list(recipe["tools"].items())
+        server.texts = [recipe["says"]] if recipe["says"] else []
         write_files(home, recipe["files"])
         script = folder / f"launch-{recipe['agent']}.sh"
         script.write_text(launcher(recipe, plan["path"]))

@@ -2,17 +2,20 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from importlib.metadata import Distribution
 from pathlib import Path
 
 from .recipes import Recipe
 
 CACHE = Path(os.environ.get("PROBE_CACHE", Path.home() / ".cache" / "agent-telemetry-probe"))
 # Several agents need a newer Node.js than distributions ship, and OpenHands needs this Python.
-RUNTIMES = {"node": "nodejs>=22", "python": "python=3.12"}
+# Reasonix runs no command without bubblewrap.
+RUNTIMES = {"node": "nodejs>=22", "python": "python=3.12", "bwrap": "bubblewrap"}
 
 
 class InstallError(Exception):
@@ -22,23 +25,35 @@ class InstallError(Exception):
 @dataclass(frozen=True)
 class Installed:
     prefix: Path
-    version: str
+    version: str  # The agent's own.
+    carrier_version: str | None = None  # That of the SDK or adapter that it came in.
 
 
 def install(recipe: Recipe, *, latest: bool) -> Installed:
-    prefix = CACHE / f"{recipe.agent}-{'latest' if latest else recipe.version}"
-    if latest or not (prefix / "bin" / recipe.launch[0]).exists():
+    prefix = CACHE / f"{recipe.name}-{'latest' if latest else recipe.version}"
+    if latest or not _manifest(recipe, prefix):
         shutil.rmtree(prefix, ignore_errors=True)
         if recipe.registry == "npm":
             spec = f"{recipe.package}@{'latest' if latest else recipe.version}"
-            _run(runtime("node") / "npm", "install", "--global", "--prefix", prefix, spec)
+            _run(
+                runtime("node") / "npm",
+                "install",
+                "--global",
+                "--prefix",
+                prefix,
+                spec,
+                *recipe.beside,
+            )
         elif recipe.registry == "pypi":
             spec = recipe.package if latest else f"{recipe.package}=={recipe.version}"
             _run(sys.executable, "-m", "uv", "venv", "-p", runtime("python") / "python", prefix)
-            _run(sys.executable, "-m", "uv", "pip", "install", "-p", prefix, spec)
+            _run(sys.executable, "-m", "uv", "pip", "install", "-p", prefix, spec, *recipe.beside)
         else:
             _conda(prefix, recipe.package if latest else f"{recipe.package}={recipe.version}")
-    return Installed(prefix, _version(recipe, prefix))
+    version = _package_version(recipe, prefix)
+    if recipe.version_file:
+        return Installed(prefix, _carried_version(recipe, prefix), version)
+    return Installed(prefix, version)
 
 
 def runtime(name: str) -> Path:
@@ -48,16 +63,30 @@ def runtime(name: str) -> Path:
     return CACHE / name / "bin"
 
 
-def _version(recipe: Recipe, prefix: Path) -> str:
-    """From the installer's own records, so that the library's reader is not its own judge."""
-    if recipe.registry == "npm":
-        manifest = prefix / "lib" / "node_modules" / recipe.package / "package.json"
-        return str(json.loads(manifest.read_text())["version"])
+def _manifest(recipe: Recipe, prefix: Path) -> Path | None:
+    """The installer's own record of the package, so that the library is not its own judge."""
+    pattern = {
+        "npm": f"lib/node_modules/{recipe.package}/package.json",
+        "pypi": f"lib/*/site-packages/{recipe.package.replace('-', '_')}-[0-9]*.dist-info",
+        "conda": f"conda-meta/{recipe.package}-[0-9]*.json",
+    }
+    return next(prefix.glob(pattern[recipe.registry]), None)
+
+
+def _package_version(recipe: Recipe, prefix: Path) -> str:
+    manifest = _manifest(recipe, prefix)
+    if manifest is None:
+        raise InstallError(f"{prefix} has no record of {recipe.package}")
     if recipe.registry == "pypi":
-        code = f"import importlib.metadata as m; print(m.version({recipe.package!r}))"
-        return _run(prefix / "bin" / "python", "-c", code).strip()
-    (record,) = prefix.glob(f"conda-meta/{recipe.package}-[0-9]*.json")
-    return str(json.loads(record.read_text())["version"])
+        return Distribution.at(manifest).version
+    return str(json.loads(manifest.read_text())["version"])
+
+
+def _carried_version(recipe: Recipe, prefix: Path) -> str:
+    for path in prefix.glob(recipe.version_file):
+        if match := re.search(f'{re.escape(recipe.version_key)}[^"]*"(.+?)"', path.read_text()):
+            return match[1]
+    raise InstallError(f"no {recipe.version_key} in {prefix / recipe.version_file}")
 
 
 def _conda(prefix: Path, spec: str) -> None:

@@ -14,7 +14,11 @@ def truth(scenario: Scenario, version: str) -> dict[str, dict[str, Any]]:
     return {
         "expect": {"agent": scenario.agent, "stack": stack, "operator": "agent"},
         # A detected version has no suffix.
-        "if_known": {"version": version.partition("-")[0], "headless": True, "mode": mode},
+        "if_known": {
+            "version": version.partition("-")[0],
+            "headless": scenario.headless,
+            "mode": mode,
+        },
     }
 
 

@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 Json = dict[str, Any]
-Call = tuple[str, Json] | None
+Call = tuple[str, Json]
+Turn = Call | str  # A tool call, or text.
 Reply = tuple[Json, list[Json]]  # The whole answer, and the same as a stream of events.
 
 TEXT = "Done."
@@ -20,17 +21,18 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.calls: list[tuple[str, Json]] = []
+        self.texts: list[str] = []  # What it says first, when it has no call to make.
         self.requests: list[dict[str, str]] = []
         self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
-    def next_call(self, request: Json) -> Call:
+    def next_turn(self, request: Json) -> Turn:
         """A side request, such as one for a title, offers no tools and so gets text."""
         with self._lock:
             offered = json.dumps(request.get("tools", []))
             if self.calls and f'"name": "{self.calls[0][0]}"' in offered:
                 return self.calls.pop(0)
-            return None
+            return self.texts.pop(0) if self.texts else TEXT
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -50,7 +52,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send("application/json", json.dumps({"input_tokens": 1, "totalTokens": 1}))
             return
         request = json.loads(body)
-        whole, events = protocol(self.server.next_call(request))
+        whole, events = protocol(self.server.next_turn(request))
         if not (request.get("stream") or "stream" in path):
             self._send("application/json", json.dumps(whole))
             return
@@ -82,14 +84,19 @@ class _Handler(BaseHTTPRequestHandler):
         """Silent, since `requests` keeps them all."""
 
 
-def _messages(call: Call) -> Reply:
+def _parts(turn: Turn) -> tuple[Call | None, str]:
+    return (None, turn) if isinstance(turn, str) else (turn, "")
+
+
+def _messages(turn: Turn) -> Reply:
+    call, text = _parts(turn)
     if call:
         empty: Json = {"type": "tool_use", "id": "toolu_1", "name": call[0], "input": {}}
         block = empty | {"input": call[1]}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
     else:
-        empty, block = {"type": "text", "text": ""}, {"type": "text", "text": TEXT}
-        delta = {"type": "text_delta", "text": TEXT}
+        empty, block = {"type": "text", "text": ""}, {"type": "text", "text": text}
+        delta = {"type": "text_delta", "text": text}
     usage = {"input_tokens": 1, "output_tokens": 1}
     start = {"id": f"msg_{block['type']}", "type": "message", "role": "assistant", "usage": usage}
     start |= {"model": "mock-model", "content": []}
@@ -104,9 +111,10 @@ def _messages(call: Call) -> Reply:
     ]
 
 
-def _responses(call: Call) -> Reply:
+def _responses(turn: Turn) -> Reply:
+    call, text = _parts(turn)
     item: Json = {"type": "message", "role": "assistant"}
-    item["content"] = [{"type": "output_text", "text": TEXT}]
+    item["content"] = [{"type": "output_text", "text": text}]
     if call:
         item = {"type": "function_call", "call_id": "call_1", "name": call[0]}
         item["arguments"] = json.dumps(call[1])
@@ -119,8 +127,9 @@ def _responses(call: Call) -> Reply:
     ]
 
 
-def _chat_completions(call: Call) -> Reply:
-    message: Json = {"role": "assistant", "content": None if call else TEXT}
+def _chat_completions(turn: Turn) -> Reply:
+    call, text = _parts(turn)
+    message: Json = {"role": "assistant", "content": None if call else text}
     if call:
         function = {"name": call[0], "arguments": json.dumps(call[1])}
         identity = {"index": 0, "id": f"call_{call[0]}", "type": "function"}
@@ -135,8 +144,9 @@ def _chat_completions(call: Call) -> Reply:
     ]
 
 
-def _gemini(call: Call) -> Reply:
-    part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": TEXT}
+def _gemini(turn: Turn) -> Reply:
+    call, text = _parts(turn)
+    part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": text}
     whole = {
         "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
         "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
@@ -144,7 +154,7 @@ def _gemini(call: Call) -> Reply:
     return whole, [whole]
 
 
-PROTOCOLS: dict[str, Callable[[Call], Reply]] = {
+PROTOCOLS: dict[str, Callable[[Turn], Reply]] = {
     "/messages": _messages,
     "/responses": _responses,
     "/chat/completions": _chat_completions,

@@ -6,8 +6,8 @@ import re
 import sys
 from typing import Any
 
-from .inside import KEY, WITNESS
-from .install import CACHE, Installed
+from .inside import ACP_CLIENT, KEY, WITNESS
+from .install import CACHE, RUNTIMES, Installed
 from .judge import truth
 from .runner import Run
 from .scenarios import Scenario
@@ -19,7 +19,7 @@ _MAX_LENGTH = 200
 
 def record(scenario: Scenario, installs: dict[str, Installed], run: Run) -> dict[str, Any]:
     assert run.report is not None
-    env, version = run.report["env"], installs[scenario.agent].version
+    env, installed = run.report["env"], installs[scenario.agent]
     canaries = {n: f"CANARY-{n.lower().replace('_', '-')}" for n in env if _SECRET_NAME.search(n)}
     # A secret can turn up again in an argument, or inside another value. A flag is no secret.
     rewrites = {KEY: "CANARY-key"} | {env[n]: c for n, c in canaries.items() if len(env[n]) >= 8}
@@ -36,10 +36,10 @@ def record(scenario: Scenario, installs: dict[str, Installed], run: Run) -> dict
             "date": datetime.date.today().isoformat(),
             "platform": f"{sys.platform}-{platform.machine()}",
             "package": scenario.chain[-1].package,
-            "version": version,
+            "version": installed.carrier_version or installed.version,
             "via": scenario.via,
         },
-        **truth(scenario, version),
+        **truth(scenario, installed.version),
         "tty": run.report["tty"],
         "stderr_tty": run.report["stderr_tty"],
         "env": {
@@ -64,13 +64,13 @@ def _usual_paths(scenario: Scenario, installs: dict[str, Installed], run: Run) -
     return {
         f"{WITNESS} {run.folder}/report.json": "app.py",
         str(WITNESS): "app.py",
+        str(ACP_CLIENT): "editor.py",
         sys.executable: "/usr/bin/python3",
         f"{run.folder}/home": "/home/dev",
         f"{run.folder}/tmp": "/tmp",
         str(run.folder): "/tmp",
         run.folder.name: "probe",  # Some agents spell a path with dashes.
-        str(CACHE / "node"): "/usr/local",
-        str(CACHE / "python"): "/usr/local",
+        **{str(CACHE / name): "/usr/local" for name in RUNTIMES},
         **{
             str(installs[r.agent].prefix): "/home/dev/.venv"
             if r.registry == "pypi"

@@ -12,7 +12,7 @@ from typing import Any
 from .install import Installed, runtime
 from .scenarios import Scenario
 
-TIMEOUT_SECONDS = 180
+TIMEOUT_SECONDS = 300
 TOOLS = Path(__file__).resolve().parent.parent
 
 
@@ -28,13 +28,17 @@ def run(scenario: Scenario, installs: dict[str, Installed], planted: dict[str, s
     """`planted` holds files to put in the project."""
     with tempfile.TemporaryDirectory(prefix="probe-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
+        runtimes = ["node", *(name for recipe in scenario.chain for name in recipe.runtimes)]
         plan = {
             "via": scenario.via,
             "chain": [
                 asdict(r) | {"prefix": str(installs[r.agent].prefix)} for r in scenario.chain
             ],
             "planted": planted,
-            "path": f"{runtime('node')}:/usr/local/bin:/usr/bin:/bin",
+            "path": ":".join(
+                [*(str(runtime(n)) for n in runtimes), "/usr/local/bin:/usr/bin:/bin"]
+            ),
+            "node": str(runtime("node") / "node"),
             "timeout": TIMEOUT_SECONDS,
         }
         (folder / "plan.json").write_text(json.dumps(plan))

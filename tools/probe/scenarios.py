@@ -1,9 +1,19 @@
-"""What to run: each agent alone, then hooks, MCP servers, tracing and nested pairs."""
+"""What to run: each agent alone, then SDKs, ACP, hooks, MCP servers, tracing and nesting."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .recipes import CLAUDE_SETTINGS, CLAUDE_STATE, CODEX_CONFIG, RECIPES, Recipe
+from .recipes import (
+    CLAUDE_SETTINGS,
+    CLAUDE_STATE,
+    CODEX_CONFIG,
+    RECIPES,
+    Recipe,
+    claude_code,
+    codex,
+)
+from .recipes.recipe import over_acp
 
 
 @dataclass(frozen=True)
@@ -11,6 +21,8 @@ class Scenario:
     name: str
     chain: list[Recipe] = field(repr=False)  # Outermost first. Each one starts the next.
     via: str = "shell-tool"
+    headless: bool = True  # The truth: over ACP, the client plays a person at an editor.
+    plants: bool = False  # Whether it also confirms context files and skill folders.
 
     @property
     def agent(self) -> str:
@@ -39,10 +51,22 @@ _CLAUDE_TRACING = {
     "OTEL_EXPORTER_OTLP_PROTOCOL": "http/json",
     "OTEL_EXPORTER_OTLP_ENDPOINT": "$URL",
 }
-_PAIRS = [("claude-code", "codex"), ("pi", "github-copilot")]
+_OUTER_AND_INNER = [
+    *(("claude-code", agent) for agent in RECIPES if agent != "claude-code"),
+    ("codex", "claude-code"),
+    ("pi", "github-copilot"),
+    ("github-copilot", "pi"),
+]
 
 SCENARIOS = [
-    *(Scenario("headless", [recipe]) for recipe in RECIPES.values()),
+    *(Scenario(r.carrier or "headless", [r], plants=True) for r in RECIPES.values()),
+    Scenario("sdk-python", [claude_code.PYTHON_SDK]),
+    Scenario("sdk-typescript", [claude_code.TYPESCRIPT_SDK]),
+    Scenario("sdk-typescript", [codex.SDK]),
+    Scenario("sdk-typescript-sandbox", [codex.SANDBOXED_SDK]),
+    Scenario("acp", [claude_code.ACP], headless=False),
+    Scenario("acp", [codex.ACP], headless=False),
+    Scenario("acp", [over_acp(RECIPES["gemini-cli"], "$PREFIX/bin/gemini --acp")], headless=False),
     Scenario(
         "hook", _adding("claude-code", {".claude/settings.json": CLAUDE_SETTINGS | _HOOKS}), "hook"
     ),
@@ -66,7 +90,16 @@ SCENARIOS = [
     ),
     *(
         Scenario(f"nested-in-{outer}", [RECIPES[outer], RECIPES[inner]])
-        for pair in _PAIRS
-        for outer, inner in (pair, pair[::-1])
+        for outer, inner in _OUTER_AND_INNER
     ),
 ]
+
+
+def choose(agents: Collection[str], runs: Collection[str]) -> list[Scenario]:
+    """None of either means all. A run is named by its first words: `sdk` takes `sdk-python`."""
+    return [
+        scenario
+        for scenario in SCENARIOS
+        if (not agents or scenario.agent in agents)
+        and (not runs or any(f"{scenario.name}-".startswith(f"{run}-") for run in runs))
+    ]

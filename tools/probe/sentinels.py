@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 from .runner import Run
 
+# Where many agents look. These are tried on an agent whose entry lists no file.
+USUAL_FILES = ("AGENTS.md", "CLAUDE.md")
+USUAL_FOLDERS = (".agents/skills", ".claude/skills")
 _DECOY = ".no-agent/skills"
 
 

@@ -1,0 +1,49 @@
+"""What the probe must know of an agent, and the pieces that many agents share.
+
+In any string, `$URL` is the model server, `$PROMPT` the prompt, `$KEY` a made-up key, `$HOME` and
+`$PROJECT` the throw-away folders, `$PREFIX` the agent's install, and `$COMMAND` what it must run.
+`$PATH` is the run's search path, `$NODE` and `$PYTHON` are interpreters, and `$ACP_CLIENT` is the
+script that stands in for an editor.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Recipe:
+    agent: str
+    registry: Literal["npm", "pypi", "conda"]
+    package: str
+    version: str  # The last one that passed. `--latest` takes the newest instead.
+    launch: list[str]  # A program without a path is one of the package's own.
+    tools: dict[str, dict[str, Any]]  # The calls that the model makes, in order.
+    env: dict[str, str] = field(default_factory=dict)
+    files: dict[str, Any] = field(default_factory=dict)  # Under HOME: text, or data for JSON.
+    prepare: str = ""  # Shell commands to run first.
+    stdin: str = ""
+    says: str = ""  # The model's first answer, for an agent that takes its commands from text.
+    beside: list[str] = field(default_factory=list)  # More packages from the same registry.
+    runtimes: list[str] = field(default_factory=list)  # More of `install.RUNTIMES`, for its PATH.
+
+    # For a package that only carries the agent, as an SDK or an ACP adapter does.
+    carrier: str = ""  # It names the run and the install.
+    version_file: str = ""  # A glob under the install, for the file with the agent's own version.
+    version_key: str = '"version"'  # In that file, the version is the next quoted text.
+
+    @property
+    def name(self) -> str:
+        return f"{self.agent}-{self.carrier}" if self.carrier else self.agent
+
+
+def over_acp(recipe: Recipe, command: str) -> Recipe:
+    """The client reads the command from stdin, since no real editor's arguments name the agent."""
+    return replace(recipe, launch=["$PYTHON", "$ACP_CLIENT", "$PROMPT"], stdin=command)
+
+
+BASH = {"bash": {"command": "$COMMAND"}}
+DESCRIBED_BASH = {"bash": {"command": "$COMMAND", "description": "Run the app"}}
+RUN_SHELL_COMMAND = {"run_shell_command": {"command": "$COMMAND"}}
+
+OPENAI_ENV = {"OPENAI_API_KEY": "$KEY", "OPENAI_API_BASE": "$URL/v1"}
+LITELLM_OFFLINE = {"LITELLM_LOCAL_MODEL_COST_MAP": "True"}
