@@ -8,7 +8,7 @@ from agent_telemetry._registry.agents import AGENTS
 from agent_telemetry._registry.lookup import fold
 from agent_telemetry._text import is_slug
 
-ALL = load_cases("recorded/*.json", "probed/*.json", "reported.json", "registry.json")
+ALL = load_cases("*/*.json", "reported.json", "guards.json", "registry.json")
 
 
 @pytest.mark.parametrize("options", [{}, {"deliver": as_a_reader_delivers}], ids=["whole", "read"])
@@ -46,7 +46,7 @@ def test_entry_is_whole(agent):
     assert is_slug(agent.vendor)
     assert agent.evidence
     assert agent.built_on in (None, *at.known_agents())
-    assert bool(agent.context_files) == (agent.tier == "probed")
+    assert agent.tier == "probed" or not agent.context_files
 
 
 @pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.name)

@@ -47,6 +47,8 @@ def explanation(verdict: Verdict) -> str:
         for clue in verdict.evidence.clues
     ]
     lines = [line(found), "", _table(rows) if rows else _why_no_claims(verdict)]
+    if nearest := verdict.evidence.nearest_app():
+        lines.append(f"The process tree ends at the {nearest[1].kind} app {nearest[1].name}.")
     if found.corroborated:
         lines.append("Corroborated: independent kinds of evidence agree.")
     if found.ambiguous:

@@ -63,7 +63,7 @@ def _variables(facts: Facts, registry: Registry) -> dict[str, str]:
 def _single_markers(registry: Registry) -> list[str]:
     markers: list[str | tuple[str, ...]] = [*CI_PROVIDERS]
     for agent in registry.agents.values():
-        markers += agent.high + agent.medium + agent.low + agent.hints
+        markers += agent.high + agent.medium + agent.low + agent.hints + agent.person_markers
         markers += [marker for each in (agent.headless or {}).values() for marker in each]
     return [
         part for marker in markers for part in ([marker] if isinstance(marker, str) else marker)

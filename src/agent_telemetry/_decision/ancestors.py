@@ -1,12 +1,23 @@
-"""Which ancestors are agents: by their program, or by the script or package that it runs."""
+"""Which ancestors are agents, and which are apps: by their program, script, package or path."""
 
 from .._records import Process
-from .._registry.entry import Agent
-from .._registry.lookup import Registry
-from .._text import base_name, npm_package_of
+from .._registry.entry import Agent, App
+from .._registry.lookup import APP_BY_BUNDLE, APP_BY_PATH, APP_BY_PROGRAM, Registry
+from .._text import base_name, npm_package_of, parse_version
 from .evidence import Ancestor, Clue, Environment
 from .markers import any_matches
-from .programs import Program, interpreter_of, is_bare_shell, program_of
+from .programs import (
+    Program,
+    argument_markers,
+    interpreter_of,
+    is_bare_shell,
+    program_name,
+    program_of,
+    script_run_by,
+)
+
+# The folders of a macOS app that hold the app itself. It keeps its agent in `Resources`.
+_APP_FOLDERS = ("macos", "frameworks", "helpers")
 
 
 def name_ancestors(
@@ -18,14 +29,15 @@ def name_ancestors(
         for agent in map(registry.entry, marked)
         if agent.pid_env
     }
-    return [
-        Ancestor(
-            process=process,
-            agent=_agent_running(process, environ, marked, registry)
-            or (by_pid.get(str(process.pid)) if process.pid else None),
-        )
-        for process in processes
-    ]
+    ancestors = []
+    for process in processes:
+        found = None if is_bare_shell(process) else _identify(process, environ, marked, registry)
+        if isinstance(found, App):
+            ancestors.append(Ancestor(process=process, app=found))
+        else:
+            name = found.name if found else by_pid.get(str(process.pid)) if process.pid else None
+            ancestors.append(Ancestor(process=process, agent=name))
+    return ancestors
 
 
 def tree_clues(ancestors: list[Ancestor]) -> list[Clue]:
@@ -33,47 +45,119 @@ def tree_clues(ancestors: list[Ancestor]) -> list[Clue]:
     return [Clue(name, "medium", "process", name, "tree") for name in names if name]
 
 
-def _agent_running(
-    process: Process, environ: Environment, marked: set[str], registry: Registry
-) -> str | None:
+def arguments_matter(process: Process, registry: Registry) -> bool:
+    """Whether reading a process's arguments can change the answer."""
+    if not process.exe or interpreter_of(process):
+        return True
     if is_bare_shell(process):
-        return None
+        return False
     program = program_of(process)
-    if packaged := registry.by_package.get(npm_package_of(program.path)[0]):
-        return packaged.name
+    return bool(
+        any(name in registry.by_program for name in program.native_names)
+        or program_name(process.exe)[:1].isdigit()  # Claude Code's is named by its version.
+        or _agent_installed_at(program, registry)
+        or _app_running(program)
+    )
+
+
+def _identify(
+    process: Process, environ: Environment, marked: set[str], registry: Registry
+) -> Agent | App | None:
+    program = program_of(process)
+    agent = _agent_installed_at(program, registry)
+    if agent is None and (app := _app_running(program)):
+        # An editor's executable can serve as node, to run an agent's script.
+        script = script_run_by("node", program.arguments) if program.native_names else Program()
+        return _agent_installed_at(script, registry) or app
+    agent = agent or _agent_called(program, environ, marked, registry)
+    return None if agent and _only_wraps_a_person(agent, program) else agent
+
+
+def _agent_installed_at(program: Program, registry: Registry) -> Agent | None:
+    """By where the file lies: in an npm package, as a known script, or in a version's folder."""
+    if agent := registry.by_package.get(npm_package_of(program.path)[0]):
+        return agent
+    path = program.path.lower()
+    for script, agent in registry.by_script.items():
+        if path.endswith(f"/{script}"):
+            return agent
+    for folder, agent in registry.by_version_folder.items():
+        if f"/{folder}/" in path:
+            version, _, file = path.partition(f"/{folder}/")[2].partition("/")
+            is_its_own = (
+                not file or program.interpreter == "node" or base_name(file) in agent.programs
+            )
+            if is_its_own and parse_version(version.removesuffix(".exe")):
+                return agent
+    return None
+
+
+def _agent_called(
+    program: Program, environ: Environment, marked: set[str], registry: Registry
+) -> Agent | None:
     candidates = [
         (name, agent)
         for name in (*program.native_names, program.launcher, program.script, program.invoked_as)
         if name
         for agent in registry.by_program.get(name, ())
+        if _ships_as(agent, program.interpreter)
     ]
     for name, agent in candidates:
         if _name_is_enough(name, agent, program):
-            return agent.name
+            return agent
     for _, agent in candidates:
         if agent.name in marked or any_matches(agent.hints, environ):
-            return agent.name
+            return agent
     return None
 
 
+def _ships_as(agent: Agent, interpreter: str | None) -> bool:
+    """Anyone may call a script `droid`. Of an in-house agent, we cannot know how it ships."""
+    packages = {"node": agent.npm, "python": agent.pypi}
+    return interpreter is None or bool(packages.get(interpreter)) or agent.tier == "registered"
+
+
 def _name_is_enough(name: str, agent: Agent, program: Program) -> bool:
-    ships_this_way = bool(agent.npm if program.interpreter == "node" else agent.pypi)
     if name == program.launcher:
-        return name in agent.programs or ships_this_way
-    if program.interpreter:
-        # Anyone may call a script `codex.py`. Only an in-house agent is known to run as one.
-        is_module = ships_this_way and not program.path
-        return name in agent.programs and (is_module or agent.tier == "registered")
-    return name in agent.programs
+        return True
+    is_loose_script = program.interpreter and program.path  # A module has no path.
+    return name in agent.programs and (not is_loose_script or agent.tier == "registered")
 
 
-def arguments_matter(process: Process, registry: Registry) -> bool:
-    """Whether reading a process's arguments can change the answer."""
-    exe = base_name(process.exe or "")
-    return (
-        not exe
-        or exe in registry.by_program
-        or base_name(process.name) in registry.by_program
-        or interpreter_of(process) is not None
-        or exe[0].isdigit()  # Claude Code's native installer names the executable by its version.
+def _only_wraps_a_person(agent: Agent, program: Program) -> bool:
+    return bool(agent.wraps_a_person) and any_matches(
+        agent.wraps_a_person, {}, argument_markers(program, agent.value_options)
+    )
+
+
+def _app_running(program: Program) -> App | None:
+    path = program.path.lower()
+    before, _, inside = path.partition(".app/contents/")
+    if inside.startswith(_APP_FOLDERS) and (app := APP_BY_BUNDLE.get(base_name(before))):
+        return app
+    # Not the title of a native program, which can be that of a file or a folder.
+    names = program.native_names[: 1 if path else 2]
+    for name in (*names, program.launcher, None if path else program.invoked_as):
+        if name and (app := APP_BY_PROGRAM.get(name.partition(" helper")[0])):
+            return app
+    return _app_installed_at(path, program.arguments)
+
+
+def _app_installed_at(path: str, arguments: tuple[str, ...]) -> App | None:
+    folder, _, file = path.rpartition("/")
+    last = "/" + file.partition(".")[0]
+    for pattern, app in APP_BY_PATH.items():
+        if pattern.endswith(last) and _ends_like(folder, pattern.removesuffix(last)):
+            options = {word.partition("=")[0] for word in arguments}
+            if not (options and app.needs_argument) or options.intersection(app.needs_argument):
+                return app
+    return None
+
+
+def _ends_like(folder: str, pattern: str) -> bool:
+    parts = pattern.split("/")
+    names = folder.split("/")[-len(parts) :]
+    return len(names) == len(parts) and all(
+        name.startswith(part[:-1]) if part.endswith("*") else name == part
+        for name, part in zip(names, parts, strict=True)
     )

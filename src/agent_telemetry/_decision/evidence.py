@@ -1,6 +1,7 @@
 """What the rules work on: the facts, and the clues and ancestors found in them."""
 
 from .._records import Confidence, Mode, Process, Record, Source
+from .._registry.entry import App
 from .._registry.lookup import Registry
 
 TYPE_CHECKING = False
@@ -43,6 +44,7 @@ class Ancestor(Record):
 
     process: Process
     agent: str | None = None
+    app: App | None = None
 
 
 class Evidence(Record):
@@ -58,6 +60,10 @@ class Evidence(Record):
     def agents_in_tree(self) -> list[str]:
         """Nearest first, once for each process."""
         return [ancestor.agent for ancestor in self.ancestors if ancestor.agent]
+
+    def nearest_app(self) -> "tuple[int, App] | None":
+        """Its place among the ancestors, and the app."""
+        return next(((i, each.app) for i, each in enumerate(self.ancestors) if each.app), None)
 
     def lower(self, applies: "Callable[[Clue], bool]", reason: str) -> "Evidence":
         """With those clues at low confidence. A switch is the user's own word, and stays."""

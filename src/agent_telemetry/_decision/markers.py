@@ -8,12 +8,15 @@ from .._registry.entry import Marker, Markers
 from .._registry.lookup import Registry
 from .._text import is_set
 from .evidence import Clue, Environment, Facts
+from .programs import WHOLE_COMMAND_LINE
 
 
 def matches(marker: Marker, environ: Environment, arguments: tuple[str, ...] = ()) -> bool:
     """`arguments` holds the markers that the agent's command line has, if it is known."""
     if isinstance(marker, tuple):
         return all(matches(part, environ, arguments) for part in marker)
+    if arguments and marker.startswith("!"):
+        return WHOLE_COMMAND_LINE in arguments and marker[1:] not in arguments
     if "=" not in marker:
         return is_set(environ[marker]) if marker in environ else marker in arguments
     name, _, text = marker.partition("=")
@@ -36,6 +39,12 @@ def variable_of(marker: Marker) -> str:
     """The name that stands for a marker: its first variable."""
     first = marker[0] if isinstance(marker, tuple) else marker
     return first.partition("=")[0].rstrip("*/")
+
+
+def is_set_by_editor(clue: Clue, environ: Environment, registry: Registry) -> bool:
+    """Whether the clue is one that an editor gives for its own agent, with no process to show."""
+    markers = registry.entry(clue.agent).editor_markers
+    return any(variable_of(each) == clue.signal and matches(each, environ) for each in markers)
 
 
 def marker_clues(facts: Facts, registry: Registry) -> list[Clue]:

@@ -4,14 +4,16 @@ from .._records import RANK
 from .._registry.entry import Agent
 from .._registry.lookup import Registry
 from .evidence import Clue, Environment, Evidence, Order
-from .markers import matches
+from .markers import is_set_by_editor, matches
 
 
 def order_agents(clues: list[Clue], evidence: Evidence) -> Order:
     """The order of these clues' agents. Each step may overrule the one before."""
-    declared = next((clue.agent for clue in clues if clue.signal == "AI_AGENT"), None)
-    order = _by_tree(clues, declared, evidence)
-    order = _by_overwritten_declaration(order, declared, evidence)
+    declaration = next((clue for clue in clues if clue.signal == "AI_AGENT"), None)
+    order = _by_tree(clues, declaration.agent if declaration else None, evidence)
+    # What an editor declares comes from outside the tree, even where a hook finds it unchanged.
+    if declaration and not is_set_by_editor(declaration, evidence.facts.environ, evidence.registry):
+        order = _by_overwritten_declaration(order, declaration.agent, evidence)
     order = _by_switches(order, clues)
     agents = order.agents
     without_repeats = [name for i, name in enumerate(agents) if i == 0 or name != agents[i - 1]]
@@ -20,7 +22,8 @@ def order_agents(clues: list[Clue], evidence: Evidence) -> Order:
 
 def _by_tree(clues: list[Clue], declared: str | None, evidence: Evidence) -> Order:
     """An agent that only the environment shows lies outside those in the tree."""
-    inside = evidence.agents_in_tree()[::-1]
+    deciding = {clue.agent for clue in clues}
+    inside = [name for name in reversed(evidence.agents_in_tree()) if name in deciding]
     unplaced = [clue for clue in clues if clue.agent not in inside]
     outside = _weakest_first(unplaced, declared, evidence.registry)
     if inside:
@@ -29,10 +32,10 @@ def _by_tree(clues: list[Clue], declared: str | None, evidence: Evidence) -> Ord
     return Order(outside, reason, ambiguous=True)
 
 
-def _by_overwritten_declaration(order: Order, declared: str | None, evidence: Evidence) -> Order:
+def _by_overwritten_declaration(order: Order, declared: str, evidence: Evidence) -> Order:
     """If an ancestor always writes `AI_AGENT`, an agent whose name is there now came after it."""
     in_tree, environ = evidence.agents_in_tree(), evidence.facts.environ
-    if declared is None or declared in in_tree:
+    if declared in in_tree:
         return order
     agents = [name for name in order.agents if name != declared]
     for place in reversed(range(len(agents))):

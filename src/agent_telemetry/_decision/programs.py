@@ -9,7 +9,12 @@ _FAMILIES: dict[str, Parent] = {
     **dict.fromkeys(("sh", "bash", "zsh", "fish", "dash", "ash", "ksh", "csh", "tcsh"), "shell"),
     **dict.fromkeys(("cmd", "powershell", "pwsh"), "shell"),
 }
-_NODE_LOOKALIKES = ("bun", "deno")  # They run the same scripts.
+_NODE_LOOKALIKES = ("bun", "deno", "electron")  # They run the same scripts.
+# A script that one of these runs gives the process its name, and so can look like a native program.
+_OTHER_INTERPRETERS = ("perl", "ruby", "php", "lua", "busybox")
+# How a download's name goes on after the program's, as in `codex-x86_64-pc-windows-msvc`.
+_TARGETS = ("-x86_64-", "-aarch64-")
+WHOLE_COMMAND_LINE = "whole"  # Among `argument_markers`, this says that nothing was cut off.
 # The options of each interpreter whose next word is their value, and so not the script.
 _VALUE_OPTIONS = {
     "node": ("-r", "--require", "--import", "--loader", "--experimental-loader", "--env-file"),
@@ -23,9 +28,9 @@ class Program(Record):
 
     path: str = ""  # Of the script if there is one, else of the executable.
     native_names: tuple[str, ...] = ()  # What it is called, if no interpreter runs it.
-    interpreter: str | None = None  # "node" or "python".
+    interpreter: str | None = None  # "node", "python", or "other" for a shell and the like.
     launcher: str | None = None  # A script in a `bin` folder, or the title that it gave itself.
-    script: str | None = None  # Any other script or module, without its extension.
+    script: str | None = None  # Any other script, without its extension.
     invoked_as: str | None = None  # The word before `arguments`, or None if those are not known.
     arguments: tuple[str, ...] = ()
 
@@ -38,14 +43,16 @@ def program_of(process: Process) -> Program:
     title = _name_in_title(process.argv[0] if process.argv else process.name, exe)
     arguments = tuple(process.argv[1:])
     interpreter = interpreter_of(process)
+    if interpreter is None and _runs_other_scripts(exe):
+        return Program(path=exe, interpreter="other", script=base_name(process.name))
     if interpreter is None:
-        names = (base_name(exe), _name_in_title(process.name, exe), title)
+        names = (program_name(exe), _name_in_title(process.name, exe), title)
         invoked_as = title if process.argv else None
         return Program(path=exe, native_names=names, invoked_as=invoked_as, arguments=arguments)
     if _family(title) != interpreter and title not in _NODE_LOOKALIKES:
         # The script gave itself a title, which overwrote its arguments.
         return Program(path=exe, interpreter=interpreter, launcher=title)
-    return _script_run_by(interpreter, arguments)
+    return script_run_by(interpreter, arguments)
 
 
 def family_of(process: Process) -> Parent:
@@ -73,14 +80,29 @@ def _family(name: str) -> Parent:
     return "python" if name.startswith("python3.") else _FAMILIES.get(unversioned, "other")
 
 
+def program_name(path: str) -> str:
+    """A file's name, less what packaging adds: a target, or Nix's `.NAME-wrapped`."""
+    name = base_name(path)
+    if name.startswith(".") and name.rstrip("_").endswith("-wrapped"):
+        name = name.lstrip(".").partition("-wrapped")[0]
+    for target in _TARGETS:
+        name = name.partition(target)[0]
+    return name
+
+
+def _runs_other_scripts(exe: str) -> bool:
+    name = base_name(exe)
+    return _family(name) == "shell" or name.rstrip("0123456789.") in _OTHER_INTERPRETERS
+
+
 def _name_in_title(title: str, exe: str) -> str:
     """npm and Electron fold their arguments into one title, whose last word is then no program."""
-    name = base_name(title)
-    is_one_path = " " not in title or name == base_name(exe) or _family(name) != "other"
-    return name if is_one_path else base_name(title.partition(" ")[0])
+    name = program_name(title)
+    is_one_path = " " not in title or name == program_name(exe) or _family(name) != "other"
+    return name if is_one_path else program_name(title.partition(" ")[0])
 
 
-def _script_run_by(interpreter: str, arguments: tuple[str, ...]) -> Program:
+def script_run_by(interpreter: str, arguments: tuple[str, ...]) -> Program:
     words = iter(arguments)
     for word in words:
         if word in _INLINE_CODE_OPTIONS:
@@ -89,12 +111,10 @@ def _script_run_by(interpreter: str, arguments: tuple[str, ...]) -> Program:
             next(words, None)
         elif word == "-m":
             module = next(words, "").partition(".")[0].lower()
-            return Program(
-                interpreter=interpreter, script=module, invoked_as=module, arguments=tuple(words)
-            )
+            return Program(interpreter=interpreter, invoked_as=module, arguments=tuple(words))
         elif not word.startswith("-"):
             path = word.replace("\\", "/")
-            name, is_launcher = base_name(path), _is_launcher(path)
+            name, is_launcher = program_name(path), _is_launcher(path)
             return Program(
                 path=path,
                 interpreter=interpreter,
@@ -108,7 +128,7 @@ def _script_run_by(interpreter: str, arguments: tuple[str, ...]) -> Program:
 
 def _is_launcher(path: str) -> bool:
     """Whether a script lies where a package manager puts a package's commands."""
-    name, folder = base_name(path), base_name(path.rpartition("/")[0])
+    name, folder = program_name(path), base_name(path.rpartition("/")[0])
     if folder == "scripts":
         return path.lower().endswith(".exe")
     return folder in ("bin", ".bin") and "." not in name
@@ -120,6 +140,8 @@ def argument_markers(program: Program, value_options: tuple[str, ...]) -> tuple[
     if "--" in words:
         del words[words.index("--") :]
     options = [word.partition("=")[0] for word in words if word.startswith("-")]
+    if words[-1:] != ["..."]:  # A reader ends a command line so when it had to cut it.
+        options.append(WHOLE_COMMAND_LINE)
     return *options, f"command:{_subcommand(words, value_options)}"
 
 

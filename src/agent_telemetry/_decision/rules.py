@@ -3,8 +3,10 @@
 docs/detection.md explains them in the same order.
 """
 
+from .._registry.apps import EXTENSION_ARGUMENTS, TERMINAL_ARGUMENT, TERMINAL_MARKERS
 from .declarations import forces_no_agent
-from .evidence import Evidence, firm_agents
+from .evidence import Clue, Evidence, firm_agents
+from .markers import any_matches, is_set_by_editor
 
 
 def obey_no_agent_switch(evidence: Evidence) -> Evidence:
@@ -19,6 +21,52 @@ def drop_build_machine_names(evidence: Evidence) -> Evidence:
     known = evidence.registry.agents
     clues = [clue for clue in evidence.clues if clue.signal != "AGENT" or clue.agent in known]
     return evidence._replace(clues=clues)
+
+
+def end_the_tree_at_an_app(evidence: Evidence) -> Evidence:
+    """A person sits in an editor or a desktop app, whichever agent opened it."""
+    if (nearest := evidence.nearest_app()) is None:
+        return evidence
+    place, app = nearest
+    cut = evidence._replace(ancestors=evidence.ancestors[: place + 1])
+    beyond = set(evidence.agents_in_tree()) - set(cut.agents_in_tree())
+    return cut.lower(
+        lambda clue: clue.agent in beyond and not _is_the_editors(clue, evidence),
+        f"its process is beyond the app {app.name}, where a person sits",
+    )
+
+
+def lower_markers_inherited_by_an_app(evidence: Evidence) -> Evidence:
+    """An app keeps the variables of the agent that opened it, long after that agent has gone."""
+    if (nearest := evidence.nearest_app()) is None:
+        return evidence
+    place, app = nearest
+    if any(not (each.process.name or each.process.exe) for each in evidence.ancestors[:place]):
+        return evidence  # That ancestor may be the agent.
+    places = ("anywhere", "in terminals") if _in_terminal(evidence, place) else ("anywhere",)
+    inherited = {
+        agent.name
+        for agent in map(evidence.registry.entry, firm_agents(evidence.clues))
+        if agent.needs_own_process in places
+        and agent.name not in (app.runs, *evidence.agents_in_tree())
+    }
+    return evidence.lower(
+        lambda clue: clue.agent in inherited and not _is_the_editors(clue, evidence),
+        f"only its own process sets this, and that is not between here and the app {app.name}",
+    )
+
+
+def lower_agents_in_a_persons_terminal(evidence: Evidence) -> Evidence:
+    """OpenCode has a terminal for people, and marks it. A run that starts in there counts."""
+    hosts = {
+        agent.name
+        for agent in map(evidence.registry.entry, firm_agents(evidence.clues))
+        if any_matches(agent.person_markers, evidence.facts.environ)
+        and _count_runs(agent.name, evidence) < 2
+    }
+    return evidence.lower(
+        lambda clue: clue.agent in hosts, "this is the terminal that it opens for a person"
+    )
 
 
 def lower_markers_leaked_to_a_terminal(evidence: Evidence) -> Evidence:
@@ -69,6 +117,17 @@ def lower_borrowed_markers(evidence: Evidence) -> Evidence:
     )
 
 
+def lower_the_host_of_another_agent(evidence: Evidence) -> Evidence:
+    """An editor's chat panel presets `AI_AGENT` for whichever agent it hosts."""
+    others = firm_agents([clue for clue in evidence.clues if clue.signal != "AI_AGENT"])
+    if not others.intersection(evidence.agents_in_tree()):
+        return evidence
+    return evidence.lower(
+        lambda clue: clue.agent not in others and _is_the_editors(clue, evidence),
+        "without the editor's other markers, this names only the host of an agent in the tree",
+    )
+
+
 def lower_flags_beside_a_name(evidence: Evidence) -> Evidence:
     """`AGENT=1` says only that there is some agent, so it adds nothing to one that has a name."""
     if not firm_agents([clue for clue in evidence.clues if not clue.is_flag]):
@@ -76,11 +135,45 @@ def lower_flags_beside_a_name(evidence: Evidence) -> Evidence:
     return evidence.lower(lambda clue: clue.is_flag, "a flag gives way to a named agent")
 
 
+def lower_the_flag_of_a_lowered_agent(evidence: Evidence) -> Evidence:
+    """Or the person in OpenCode's terminal would be an agent after all, by its `AGENT=1`."""
+    lowered = {clue.agent for clue in evidence.clues if clue.lowered_because}
+    if not any(evidence.registry.entry(name).sets_flag for name in lowered):
+        return evidence
+    return evidence.lower(
+        lambda clue: clue.is_flag and clue.signal == "AGENT", "the agent that sets it was lowered"
+    )
+
+
+def _is_the_editors(clue: Clue, evidence: Evidence) -> bool:
+    return is_set_by_editor(clue, evidence.facts.environ, evidence.registry)
+
+
+def _in_terminal(evidence: Evidence, place: int) -> bool:
+    """Whether this runs in a terminal of the app at that place, and not for an extension."""
+    facts, arguments = evidence.facts, evidence.ancestors[place].process.argv
+    if any(argument in arguments for argument in EXTENSION_ARGUMENTS):
+        return False
+    has_terminal = facts.tty or facts.stderr_tty or TERMINAL_ARGUMENT in arguments
+    return has_terminal or any_matches(TERMINAL_MARKERS, facts.environ)
+
+
+def _count_runs(name: str, evidence: Evidence) -> int:
+    """Its processes in a row are one run."""
+    is_its = [name in (each.agent, each.app and each.app.runs) for each in evidence.ancestors]
+    return sum(now and not before for before, now in zip([False, *is_its], is_its, strict=False))
+
+
 RULES = (
     obey_no_agent_switch,
     drop_build_machine_names,
+    end_the_tree_at_an_app,
+    lower_markers_inherited_by_an_app,
+    lower_agents_in_a_persons_terminal,
     lower_markers_leaked_to_a_terminal,
     merge_engine_into_product,
     lower_borrowed_markers,
+    lower_the_host_of_another_agent,
     lower_flags_beside_a_name,
+    lower_the_flag_of_a_lowered_agent,
 )

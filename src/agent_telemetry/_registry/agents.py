@@ -21,6 +21,12 @@ _WORKSPACE_ONLY = "Its markers show only its workspace, where a person may be ty
 _CLAUDE_SESSION = ("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_EXECPATH")
 _CURSOR_HOOK = ("CURSOR_PROJECT_DIR", "CURSOR_VERSION")
 _GEMINI_HOOK = ("GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR")
+_OLD_VSCODE_AGENT = (
+    "GIT_MERGE_AUTOEDIT=no",
+    "GIT_PAGER=cat",
+    "GIT_EDITOR=:",
+    "TERM_PROGRAM=vscode",
+)
 _OPENHANDS_PROMPT = ("PS1*=###PS1JSON###", "PROMPT_COMMAND*=###PS1JSON###")
 
 # fmt: off
@@ -47,15 +53,24 @@ AGENTS = (
         npm=("@anthropic-ai/claude-code",),
         pid_env="CLAUDE_PID",
         path_env="CLAUDE_CODE_EXECPATH",
-        version_folders=("claude/versions",),
+        scripts=("resources/claude-code/cli.js",),
+        version_folders=("claude/versions", "claude-code"),
         headless={
-            False: ("CLAUDE_CODE_SESSION_ATTENDED=1",),
+            False: (
+                "CLAUDE_CODE_SESSION_ATTENDED=1", ("CLAUDE_CODE_ENTRYPOINT=cli", "!-p", "!--print"),
+            ),
+            # Through an SDK it always says that nobody attends, even behind a chat window.
+            None: tuple(
+                f"CLAUDE_CODE_ENTRYPOINT{value}"
+                for value in ("=sdk-ts", "=sdk-py", "=claude-vscode", "*=claude-desktop")
+            ),
             True: (
                 "CLAUDE_CODE_SESSION_ATTENDED=0", "CLAUDE_CODE_ENTRYPOINT=sdk-cli", "-p", "--print",
             ),
         },
         never_gives_terminal=True,
         overwrites_ai_agent=True,
+        needs_own_process="anywhere",
         user_agents=("claude-code", "claude-cli"),
         context_files=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),
         skill_dirs=(".claude/skills",),
@@ -68,7 +83,8 @@ AGENTS = (
             "CODEX_THREAD_ID", "CODEX_CI", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID",
             "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED",
         ),
-        programs=("codex",),
+        medium=("CODEX_INTERNAL_ORIGINATOR_OVERRIDE",),  # Its launchers set this.
+        programs=("codex", "codex-acp"),
         npm=("@openai/codex",),
         version_env=("CODEX_VERSION",),
         version_folders=("app-server-daemon/releases",),
@@ -78,9 +94,10 @@ AGENTS = (
             True: ("command:exec", "command:e", "command:review"),
         },
         value_options=_CODEX_VALUE_OPTIONS,
+        needs_own_process="anywhere",
         user_agents=(
             "codex_exec", "codex-mcp-client", "codex desktop", "codex-tui", "codex_cli_rs",
-            "codex_vscode",
+            "codex_vscode", "codex_sdk_ts",
         ),
         context_files=("AGENTS.md", "AGENTS.override.md"),
         skill_dirs=(".agents/skills", ".codex/skills"),
@@ -92,12 +109,14 @@ AGENTS = (
         medium=(_GEMINI_HOOK,),
         shared_programs=("gemini",),
         npm=("@google/gemini-cli",),
+        scripts=("agent/a2a-server.mjs",),  # Gemini Code Assist, in an editor.
         mode={
             None: (("GEMINI_CLI_IN_SHELL", *_GEMINI_HOOK),),
             "agent": ("GEMINI_CLI_IN_SHELL",),
             "harness": (_GEMINI_HOOK,),
         },
         headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--prompt")},
+        needs_own_process="anywhere",
         user_agents=("geminicli", "geminicli-*"),
         context_files=("GEMINI.md",),
         skill_dirs=(".gemini/skills", ".agents/skills"),
@@ -129,17 +148,24 @@ AGENTS = (
             "vscode-copilot-agent", "github_copilot_vscode_agent", "github_copilot_cloud_agent",
             "github_copilot_app_agent",
         ),
-        blind_spot="Only the CLI is probed. The editor, cloud and app agents share this name.",
+        blind_spot="The editor's agent marks its terminal, and not its tasks, hooks or MCP servers.",
         high=(
             "COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT", "COPILOT_AGENT_JOB_ID",
             "VSCODE_AGENT",
         ),
+        medium=(_OLD_VSCODE_AGENT,),
         shared_programs=("copilot",),
         npm=("@github/copilot",),
         pid_env="COPILOT_LOADER_PID",
         version_env=("COPILOT_CLI_BINARY_VERSION",),
         outruns_package=True,
         headless={False: ("-i", "--interactive"), True: ("-p", "--prompt")},
+        needs_own_process="in terminals",  # Its SDK runs inside the editor's extension host.
+        editor_markers=(
+            "AI_AGENT=github_copilot_vscode_agent", "AI_AGENT=github_copilot_app_agent",
+            "COPILOT_AGENT", "VSCODE_AGENT", _OLD_VSCODE_AGENT,
+        ),
+        user_agents=("copilot-cli", "githubcopilotchat"),
         context_files=(".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
         skill_dirs=(".github/skills", ".agents/skills", ".claude/skills"),
     ),
@@ -153,6 +179,9 @@ AGENTS = (
         pid_env="OPENCODE_PID",
         headless={False: ("command:",), True: ("command:run",)},
         value_options=_OPENCODE_VALUE_OPTIONS,
+        sets_flag=True,
+        needs_own_process="anywhere",
+        person_markers=("OPENCODE_TERMINAL",),
         user_agents=("opencode",),
         context_files=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
         skill_dirs=(".opencode/skills", ".agents/skills", ".claude/skills"),
@@ -161,6 +190,7 @@ AGENTS = (
         "kilo", "kilo-org", "probed", _RECORDED,
         aliases=("kilo-code",),
         high=("KILO", "KILOCODE_FEATURE=cli", "KILO_RUN_ID"),
+        medium=(("KILO_PID", "OPENCODE"),),
         low=("KILO_PID", "KILO_PLATFORM=vscode", "KILO_CLIENT"),
         programs=(".kilo",),
         shared_programs=("kilo",),
@@ -170,6 +200,7 @@ AGENTS = (
         headless={False: ("command:",), True: ("command:run",)},
         value_options=_OPENCODE_VALUE_OPTIONS,
         borrows=("OPENCODE",),
+        sets_flag=True,
         user_agents=("kilo", "kilo-code"),
         context_files=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
         skill_dirs=(".kilo/skills", ".kilocode/skills", ".agents/skills", ".claude/skills"),
@@ -260,21 +291,24 @@ AGENTS = (
         pypi="mistral-vibe",
         headless={True: ("-p", "--prompt", "--prompt-file")},
         sets_ci=True,
+        user_agents=("mistralai-vibecli",),
         context_files=("AGENTS.md",),
         skill_dirs=(".vibe/skills", ".agents/skills"),
     ),
     Agent(
         "cursor", "anysphere", "other-detector", f"{_IS_AI_AGENT}; {_JFROG}",
         aliases=("cursor-cli", "cursor-agent"),
-        high=("CURSOR_AGENT",),
+        high=("CURSOR_AGENT", "CURSOR_CONVERSATION_ID"),
         medium=(
-            "CURSOR_EXTENSION_HOST_ROLE=agent-exec", "CURSOR_SANDBOX", _CURSOR_HOOK,
+            "CURSOR_EXTENSION_HOST_ROLE=agent-exec", _CURSOR_HOOK,
+            "CURSOR_SANDBOX=seatbelt", "CURSOR_SANDBOX=native",  # Other values are settings.
             ("CURSOR_TRACE_ID", "PAGER=head -n 10000 | cat"),
         ),
         low=("CURSOR_TRACE_ID", "CURSOR_CLI"),
         programs=("cursor-agent",),
         shared_programs=("agent",),
         version_env=("CURSOR_VERSION",),
+        version_folders=("cursor-agent/versions",),
         sets_ci=True,
         user_agents=("cursor",),
     ),
@@ -305,8 +339,10 @@ AGENTS = (
         high=("OMPCODE",),
         shared_programs=("omp",),
         npm=("@oh-my-pi/pi-coding-agent",),
+        headless={True: ("-p", "--print")},
         borrows=("CLAUDECODE",),
         sets_ci=True,
+        sets_flag=True,
     ),
     Agent(
         "goose", "block", "community", f"{_OBSERVED}; {_AI_AGENT_DETECT}",
@@ -321,7 +357,12 @@ AGENTS = (
         aliases=("grok-build",),
         high=("GROK_SESSION_ID", "GROK_AGENT=1"),  # Any other value selects a profile.
         medium=("GROK_PLUGIN_ROOT", "GROK_PLUGIN_DATA"),
+        programs=("grok-native",),
         shared_programs=("grok", "agent"),
+        npm=("@xai-official/grok",),
+        value_options=("-m", "--model"),
+        wraps_a_person=("command:wrap",),
+        headless={True: ("-p",)},
         borrows=("CLAUDECODE",),
         sets_ci=True,
     ),
@@ -349,6 +390,7 @@ AGENTS = (
         medium=(("AGENT_CONTEXT_OUT", "AGENT_DISPLAY_OUT"), "KIRO_AGENT_PATH"),
         low=("TERM_PROGRAM=kiro",),
         shared_programs=("kiro-cli",),
+        borrows=("AWS_EXECUTION_ENV",),
     ),
     Agent(
         "amazon-q", "aws", "other-detector", _JFROG,
@@ -357,7 +399,8 @@ AGENTS = (
     ),
     Agent(
         "antigravity", "google", "community", "tests/cases/reported.json",
-        high=("ANTIGRAVITY_AGENT",),
+        high=("ANTIGRAVITY_AGENT", "ANTIGRAVITY_CONVERSATION_ID"),
+        programs=("agy",),
     ),
     Agent(
         "roo", "roo-code", "community", f"tests/cases/reported.json; {_JFROG}",
@@ -370,12 +413,18 @@ AGENTS = (
         "openclaw", "openclaw", "community", _OBSERVED,
         high=("OPENCLAW_SHELL=exec",),
         low=("OPENCLAW_SHELL", "OPENCLAW_CLI"),
+        programs=("openclaw", "openclaw-agent", "openclaw-gateway"),
+        npm=("openclaw",),
         mode={"agent": ("OPENCLAW_SHELL=exec",)},
     ),
     Agent(
         "hermes-agent", "nous-research", "community", _OBSERVED,
         aliases=("hermes",),
         high=("HERMES_AGENT", "HERMES_SESSION_ID"),
+        programs=("hermes-agent",),
+        shared_programs=("hermes",),
+        pypi="hermes-agent",
+        headless={True: ("-q", "--query")},  # It sets `HERMES_INTERACTIVE=1` even then.
     ),
     Agent(
         "deepseek-harness", "deepseek", "community", _OBSERVED,
@@ -388,7 +437,7 @@ AGENTS = (
         "devin", "cognition", "other-detector", f"{_VERCEL}; {_SHIFU}",
         medium=("DEVIN_DIR", "DEVIN_DISABLE_HISTEXPAND"),
         files=("/opt/.devin",),
-        shared_programs=("devin",),
+        programs=("devin",),
     ),
     Agent(
         "windsurf", "codeium", "other-detector", _JFROG,
@@ -409,12 +458,15 @@ AGENTS = (
         programs=("kimi", "kimi-code"),
         npm=("@moonshot-ai/kimi-code",),
         mode={"harness": ("KIMI_PLUGIN_ROOT",)},
+        user_agents=("kimicli", "kimi-code-cli"),
     ),
     Agent(
         "codebuddy", "tencent", "other-detector", _IS_AI_AGENT,
         high=("CODEBUDDY", "CODEBUDDY_SESSION_ID"),
         medium=("CODEBUDDY_PROJECT_DIR", "CODEBUDDY_PLUGIN_ROOT"),
+        programs=("codebuddy-headless",),
         borrows=("CLAUDECODE", *_CLAUDE_SESSION),
+        later_products=("codebuddy",),
     ),
     Agent(
         "workbuddy", "tencent", "other-detector", _SHIFU,
@@ -469,6 +521,7 @@ AGENTS = (
         blind_spot=_TREE_ONLY,
         programs=("droid",),
         npm=("droid",),
+        headless={True: ("command:exec",)},
     ),
     Agent(
         "octofriend", "synthetic", "other-detector", _AM_I_VIBING,
@@ -480,6 +533,51 @@ AGENTS = (
         blind_spot=_TREE_ONLY,
         programs=("reasonix",),
         npm=("reasonix",),
+        headless={True: ("-p",)},
+    ),
+    Agent(
+        "deepagents", "langchain", "probed", _RECORDED,
+        aliases=("deepagents-code", "deepagents-cli"),
+        blind_spot=_TREE_ONLY,
+        programs=("deepagents", "deepagents-code", "deepagents_code"),
+        shared_programs=("dcode",),
+        pypi="deepagents-code",
+        headless={True: ("-n", "--non-interactive")},
+    ),
+    Agent(
+        "letta-code", "letta", "probed", _RECORDED,
+        aliases=("letta",),
+        medium=(("LETTA_CONVERSATION_ID", "LETTA_AGENT_ID", "USER_CWD"),),  # Not one alone: a setting.
+        shared_programs=("letta",),
+        npm=("@letta-ai/letta-code",),
+        headless={True: ("-p", "--prompt")},
+    ),
+    Agent(
+        "mini-swe-agent", "swe-agent", "probed", _RECORDED,
+        blind_spot=_TREE_ONLY,
+        programs=("mini-swe-agent", "minisweagent"),
+        shared_programs=("mini",),
+        pypi="mini-swe-agent",
+    ),
+    Agent(
+        "nanocoder", "nano-collective", "probed", _RECORDED,
+        blind_spot=_TREE_ONLY,
+        programs=("nanocoder",),
+        npm=("@nanocollective/nanocoder",),
+        value_options=("--mode", "--provider", "--model"),
+        headless={True: ("command:run",)},
+    ),
+    Agent(
+        "open-interpreter", "open-interpreter", "probed", _RECORDED,
+        blind_spot=_TREE_ONLY,
+        shared_programs=("interpreter",),
+        pypi="open-interpreter",
+    ),
+    Agent(
+        "qoder", "alibaba", "community", "tests/cases/reported.json",
+        high=("QODER_CLI",),
+        programs=("qodercli",),
+        npm=("@qoder-ai/qodercli",),
     ),
     Agent(
         "replit", "replit", "community", "tests/cases/reported.json",
@@ -495,7 +593,7 @@ AGENTS = (
     ),
     Agent(
         "jules", "google", "other-detector", _AM_I_VIBING,
-        blind_spot=_WORKSPACE_ONLY,
+        high=("JULES_SESSION_ID",),
         low=(("HOME=/home/jules", "USER=swebot"),),
     ),
     Agent(
@@ -515,12 +613,12 @@ AGENTS = (
     Agent(
         "chatgpt", "openai", "other-detector", _NETLIFY,
         blind_spot="Only a declaration or a User-Agent names it.",
-        fetchers=("chatgpt-user",),
+        later_products=("chatgpt-user",),
     ),
     Agent(
         "claude-ai", "anthropic", "other-detector", _NETLIFY,
         blind_spot="Only a declaration or a User-Agent names it.",
-        fetchers=("claude-user",),
+        later_products=("claude-user",),
     ),
 )
 # fmt: on

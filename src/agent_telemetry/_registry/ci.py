@@ -10,7 +10,7 @@ CI_PROVIDERS: dict[Marker, str] = {
     "GITLAB_CI": "gitlab",
     "CIRCLECI": "circleci",
     "BUILDKITE": "buildkite",
-    "JENKINS_URL": "jenkins",
+    ("JENKINS_URL", "BUILD_ID"): "jenkins",  # The address alone is a setting of Jenkins' CLI.
     "TF_BUILD": "azure-pipelines",
     "TEAMCITY_VERSION": "teamcity",
     "TRAVIS": "travis",

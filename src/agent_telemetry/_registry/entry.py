@@ -1,4 +1,4 @@
-"""What the registry can say about an agent.
+"""What the registry can say about an agent, and about an app.
 
 A marker is a condition on a run, written as text:
 
@@ -7,6 +7,7 @@ A marker is a condition on a run, written as text:
     NAME*=text      it contains that text
     NAME/=a/b       it holds those whole folders, in a path or a list of paths
     --option        the agent's own command line has that option
+    !--option       it is known whole, and lacks that option
     command:exec    it has that subcommand. `command:` alone means that it has none
     (one, other)    all of these hold
 
@@ -50,13 +51,15 @@ class Agent(Record):
     npm: Names = ()
     pypi: str | None = None
     conda: str | None = None
+    scripts: Names = ()  # How the paths of its scripts end, where no package holds them.
     pid_env: str | None = None  # The variable that holds its process's id.
     value_options: Names = ()  # The word after one of these options is no subcommand.
+    wraps_a_person: Markers = ()  # With this command line, it only runs a person's own command.
 
     # Where its version shows.
     version_env: Names = ()
     path_env: str | None = None  # The variable that holds the path of its executable.
-    version_folders: Names = ()  # In that path, the name after one of these is the version.
+    version_folders: Names = ()  # It is installed under one of these, in a version's folder.
     outruns_package: bool = False  # It updates itself, so its package's version can be stale.
 
     # Facts about one run. Each is a field of Detection.
@@ -67,8 +70,17 @@ class Agent(Record):
     borrows: Names = ()  # Other agents' variables that it sets too.
     built_on: str | None = None  # It runs on that agent, whose evidence is then its own.
     sets_ci: bool = False
+    sets_flag: bool = False  # It sets `AGENT=1`.
     never_gives_terminal: bool = False
     overwrites_ai_agent: Marker | bool = False  # Always, or in the releases that set this marker.
+
+    # Where a person may have its markers.
+    # Under an app, its markers were inherited unless its process is in between: "anywhere" there,
+    # or "in terminals" only. Leave it out unless that is known, since many agents mark an editor's
+    # terminals, or run inside its processes.
+    needs_own_process: "Literal['anywhere', 'in terminals'] | None" = None
+    editor_markers: Markers = ()  # An editor or app sets these for it, so they stand in any case.
+    person_markers: Markers = ()  # It sets these in a terminal that it opens for a person.
 
     # What `capabilities()` gives.
     context_files: Names = ()
@@ -76,4 +88,16 @@ class Agent(Record):
 
     # Its own HTTP requests, by lowercase product. A closing `*` takes a family of products.
     user_agents: Names = ()  # These lead the header.
-    fetchers: Names = ()  # These may follow a browser's products.
+    later_products: Names = ()  # These may follow other products, such as a browser's.
+
+
+class App(Record):
+    """An editor, or a vendor's desktop app. Names and paths are lowercase, with no extension."""
+
+    name: str
+    kind: "Literal['editor', 'desktop']"
+    programs: Names = ()  # Its executables and launchers, where no agent has the same name.
+    bundles: Names = ()  # Its `.app` folders on macOS.
+    paths: Names = ()  # How the paths of its executables or scripts end. A folder may end in `*`.
+    needs_argument: Names = ()  # Other things run on that executable, so it must have one of these.
+    runs: str | None = None  # The agent that works inside the app's own processes.

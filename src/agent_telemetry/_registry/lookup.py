@@ -1,6 +1,11 @@
-"""Finding an entry by a name, a program, a package or a file."""
+"""Finding an entry by a name, a program, a package or a path."""
 
+from .apps import APPS
 from .entry import Agent
+
+APP_BY_PROGRAM = {program: app for app in APPS for program in app.programs}
+APP_BY_BUNDLE = {bundle: app for app in APPS for bundle in app.bundles}
+APP_BY_PATH = {path: app for app in APPS for path in app.paths}
 
 
 class Registry:
@@ -11,10 +16,16 @@ class Registry:
         self.by_file: dict[str, Agent] = {}
         self.by_package: dict[str, Agent] = {}
         self.by_program: dict[str, list[Agent]] = {}
+        self.by_script: dict[str, Agent] = {}
+        self.by_version_folder: dict[str, Agent] = {}
         self._by_spelling: dict[str, Agent] = {}
         for agent in self.agents.values():
             for file in agent.files:
                 self.by_file[file] = agent
+            for script in agent.scripts:
+                self.by_script[script] = agent
+            for folder in agent.version_folders:
+                self.by_version_folder[folder] = agent
             for package in agent.npm:
                 self.by_package[package] = agent
             for program in agent.programs + agent.shared_programs:

@@ -46,7 +46,7 @@ def _in_user_agent(header: str, registry: Registry) -> str | None:
     declared = list(_declarations(words))
     known = next(filter(None, (_known(text, registry) for text in declared)), None)
     leading = header.partition("/")[0].strip()
-    if agent := known or _fetcher(words, registry) or _owner(leading, registry):
+    if agent := known or _later_owner(words, registry) or _owner(leading, registry):
         return agent
     names = (split_declaration(text, registry)[0] for text in declared)
     # `Datadog Agent/7.58.0` is a product and its version.
@@ -87,11 +87,11 @@ def _owner(product: str, registry: Registry) -> str | None:
     return None
 
 
-def _fetcher(words: list[str], registry: Registry) -> str | None:
-    """A vendor's page fetcher, or the vendor's own agent if the comment names one."""
+def _later_owner(words: list[str], registry: Registry) -> str | None:
+    """The agent that a later product names, or its vendor's own agent if a comment names one."""
     products = {word.partition("/")[0] for word in words}
-    for fetcher in registry.agents.values():
-        if products.intersection(fetcher.fetchers):
-            siblings = (a for a in registry.agents.values() if a.vendor == fetcher.vendor)
-            return next((a for a in siblings if products.intersection(a.user_agents)), fetcher).name
+    for owner in registry.agents.values():
+        if products.intersection(owner.later_products):
+            siblings = (a for a in registry.agents.values() if a.vendor == owner.vendor)
+            return next((a for a in siblings if products.intersection(a.user_agents)), owner).name
     return None
