@@ -1,6 +1,7 @@
 """Prints docs/agents.md from the registry."""
 
 from agent_telemetry._registry.agents import AGENTS
+from agent_telemetry._registry.apps import APPS
 from agent_telemetry._registry.entry import Agent, Markers
 
 INTRODUCTION = """\
@@ -18,11 +19,7 @@ The registry has {count} agents. Any of them can also be named by `AI_AGENT` or 
 | `community` | Seen in a public recording or bug report. |
 | `other-detector` | Another detector's rule, unchecked. |
 
-## What cannot be detected
-
-- A person's `!command` inside an agent mostly carries its markers, and counts as that agent.
-- A container or `ssh` hides markers and ancestors. `sudo` and `env -i` hide only the markers.
-- An editor's agent that sets nothing of its own looks like a person in that editor.
+Some runs [cannot be known](detection.md#what-cannot-be-known), whichever the agent.
 
 ## Markers
 
@@ -66,6 +63,10 @@ def page() -> str:
             if a.context_files
         ),
     )
+    apps = table(
+        ["App", "Kind", "Programs", "Bundles on macOS", "Paths"],
+        *([f"`{a.name}`", a.kind, code(a.programs), code(a.bundles), code(a.paths)] for a in APPS),
+    )
     return "\n".join(
         [
             INTRODUCTION.format(count=len(agents)),
@@ -76,6 +77,10 @@ def page() -> str:
             "`capabilities()` gives these, relative to a project's root. Some agents read only the "
             "first\ncontext file that they find, and aider reads its one only with `--read`.\n",
             capabilities,
+            "## Apps\n",
+            "A person sits in these, so each [ends the process tree](detection.md#the-rules). "
+            "Only code-server and\nJupyterLab were run. The rest is from public sources.\n",
+            apps,
         ]
     )
 

@@ -56,7 +56,7 @@ def arguments_matter(process: Process, registry: Registry) -> bool:
         any(name in registry.by_program for name in program.native_names)
         or program_name(process.exe)[:1].isdigit()  # Claude Code's is named by its version.
         or _agent_installed_at(program, registry)
-        or _app_running(program)
+        or _app_running(process, program)
     )
 
 
@@ -65,7 +65,7 @@ def _identify(
 ) -> Agent | App | None:
     program = program_of(process)
     agent = _agent_installed_at(program, registry)
-    if agent is None and (app := _app_running(program)):
+    if agent is None and (app := _app_running(process, program)):
         # An editor's executable can serve as node, to run an agent's script.
         script = script_run_by("node", program.arguments) if program.native_names else Program()
         return _agent_installed_at(script, registry) or app
@@ -130,12 +130,12 @@ def _only_wraps_a_person(agent: Agent, program: Program) -> bool:
     )
 
 
-def _app_running(program: Program) -> App | None:
-    path = program.path.lower()
-    before, _, inside = path.partition(".app/contents/")
+def _app_running(process: Process, program: Program) -> App | None:
+    before, _, inside = (process.exe or "").lower().partition(".app/contents/")
     if inside.startswith(_APP_FOLDERS) and (app := APP_BY_BUNDLE.get(base_name(before))):
         return app
-    # Not the title of a native program, which can be that of a file or a folder.
+    path = program.path.lower()
+    # The process's own name counts only if its executable is not known: a script can set it.
     names = program.native_names[: 1 if path else 2]
     for name in (*names, program.launcher, None if path else program.invoked_as):
         if name and (app := APP_BY_PROGRAM.get(name.partition(" helper")[0])):

@@ -1,4 +1,4 @@
-"""Editors and vendors' desktop apps: the places where a person sits. `entry` explains the fields."""
+"""Editors and vendors' desktop apps, where a person sits. `entry` explains the fields."""
 
 from .entry import App
 
@@ -17,7 +17,9 @@ APPS = (
         ),
         bundles=("visual studio code", "visual studio code - insiders", "vscodium"),
         # Its servers, and its forks' servers, are plain node. Arch Linux runs it on plain Electron.
-        paths=("out/bootstrap-fork", "out/server-main", "code-server*/out/node/entry", "lib/code/code"),
+        paths=(
+            "out/bootstrap-fork", "out/server-main", "code-server*/out/node/entry", "lib/code/code",
+        ),
     ),
     App("cursor", "editor", programs=("cursor",), bundles=("cursor",)),
     App("windsurf", "editor", programs=("windsurf", "windsurf-next"), bundles=("windsurf",)),
@@ -27,7 +29,9 @@ APPS = (
     App("positron", "editor", programs=("positron",), bundles=("positron",)),
     App(
         "jetbrains", "editor",
-        programs=(*_JETBRAINS, *(f"{name}64" for name in _JETBRAINS), "studio64", "remote-dev-server"),
+        programs=(
+            *_JETBRAINS, *(f"{name}64" for name in _JETBRAINS), "studio64", "remote-dev-server",
+        ),
         bundles=("android studio",),
         paths=("android-studio/bin/studio",),
     ),
