@@ -9,7 +9,7 @@ from ._registry.lookup import Registry
 registry = Registry(AGENTS)
 detected = Detection()  # What the machine showed.
 overrides: list[Detection] = []  # One for each open `testing.override` block.
-active = detected  # The last of all those. It is kept ready, since every log call reads it.
+active = detected  # The newest override, or else `detected`. Every log call reads it.
 
 
 def detect_afresh() -> None:

@@ -155,6 +155,10 @@ def test_details_are_the_answers_own():
     assert (found.agent, found.version, found.mode, found.headless) == ("crush", None, None, False)
 
 
+def test_one_unregistered_agent_does_not_take_anothers_version():
+    assert at.detect({"AI_AGENT": "mine", "AGENT": "yours@2"}).version is None
+
+
 def test_none_empties_the_claims_and_keeps_the_rest():
     found = under("claude", env=CLAUDE | {"AGENT_TELEMETRY_AGENT": "None", "CI": "1"})
     assert found == at.Detection(operator="ci", ci=True)
@@ -242,6 +246,11 @@ def test_a_terminal_lowers_only_leaked_markers(terminal):
         ("node codex.js", {}, None),
         ("python3 -X dev -m aider", {}, "aider"),
         ("python3 -m vibe", {}, None),
+        ("python3 -maider", {}, "aider"),
+        ("python3 -um aider", {}, "aider"),
+        ("python3 -mpytest /v/bin/aider", {}, None),
+        ("bun run /p/node_modules/@google/gemini-cli/a.js", {}, "gemini-cli"),
+        ("node run /usr/bin/gemini", {}, None),
         ("python3 vibe.py", {}, None),
         ("python3 claude.py", {}, None),
         ("python3 /v/bin/vibe", {}, "mistral-vibe"),
@@ -311,6 +320,7 @@ def test_arguments_that_were_not_read_say_nothing():
     ("exe", "version"),
     [
         ("/opt/homebrew/Caskroom/codex/0.177.3/codex", "0.177.3"),
+        ("/Users/dev/.local/share/claude/versions/2.1.3.exe", "2.1.3"),
         ("/home/dev/.pyenv/versions/3.11.7/bin/claude", None),
         ("/home/dev/.local/share/claude/versions/2.1.9/claude", "2.1.9"),
     ],

@@ -77,7 +77,7 @@ def _agent_installed_at(program: Program, registry: Registry) -> Agent | None:
     """By where the file lies: in an npm package, as a known script, or in a version's folder."""
     if agent := registry.by_package.get(npm_package_of(program.path)[0]):
         return agent
-    path = program.path.lower()
+    path = program.path.lower().removesuffix(".exe")
     for script, agent in registry.by_script.items():
         if path.endswith(f"/{script}"):
             return agent
@@ -87,7 +87,7 @@ def _agent_installed_at(program: Program, registry: Registry) -> Agent | None:
             is_its_own = (
                 not file or program.interpreter == "node" or base_name(file) in agent.programs
             )
-            if is_its_own and parse_version(version.removesuffix(".exe")):
+            if is_its_own and parse_version(version):
                 return agent
     return None
 
@@ -136,8 +136,8 @@ def _app_running(process: Process, program: Program) -> App | None:
         return app
     path = program.path.lower()
     # The process's own name counts only if its executable is not known: a script can set it.
-    names = program.native_names[: 1 if path else 2]
-    for name in (*names, program.launcher, None if path else program.invoked_as):
+    native = None if program.interpreter else program_name(process.exe or process.name)
+    for name in (native, program.launcher, None if path else program.invoked_as):
         if name and (app := APP_BY_PROGRAM.get(name.partition(" helper")[0])):
             return app
     return _app_installed_at(path, program.arguments)

@@ -77,7 +77,11 @@ def version_of(run: AgentRun) -> str | None:
     paths += [program.path for program in run.programs]
     homebrew = (f"cellar/{agent.name}", f"caskroom/{agent.name}")
     texts += [
-        path.replace("\\", "/").lower().partition(f"/{folder}/")[2].partition("/")[0]
+        path.replace("\\", "/")
+        .lower()
+        .partition(f"/{folder}/")[2]
+        .partition("/")[0]
+        .removesuffix(".exe")
         for path in paths
         for folder in agent.version_folders + homebrew
     ]

@@ -20,7 +20,7 @@ _VALUE_OPTIONS = {
     "node": ("-r", "--require", "--import", "--loader", "--experimental-loader", "--env-file"),
     "python": ("-W", "-X"),
 }
-_INLINE_CODE_OPTIONS = ("-c", "-e", "--eval", "-p", "--print", "-")  # With these, none is run.
+_INLINE_CODE_OPTIONS = ("-c", "-e", "--eval", "-p", "--print", "-")  # With these, no script is run.
 
 
 class Program(Record):
@@ -52,6 +52,8 @@ def program_of(process: Process) -> Program:
     if _family(title) != interpreter and title not in _NODE_LOOKALIKES:
         # The script gave itself a title, which overwrote its arguments.
         return Program(path=exe, interpreter=interpreter, launcher=title)
+    if title in _NODE_LOOKALIKES and arguments[:1] == ("run",):
+        arguments = arguments[1:]
     return script_run_by(interpreter, arguments)
 
 
@@ -109,8 +111,8 @@ def script_run_by(interpreter: str, arguments: tuple[str, ...]) -> Program:
             break
         if word in _VALUE_OPTIONS[interpreter]:
             next(words, None)
-        elif word == "-m":
-            module = next(words, "").partition(".")[0].lower()
+        elif (attached := _module_option(word)) is not None:
+            module = (attached or next(words, "")).partition(".")[0].lower()
             return Program(interpreter=interpreter, invoked_as=module, arguments=tuple(words))
         elif not word.startswith("-"):
             path = word.replace("\\", "/")
@@ -124,6 +126,12 @@ def script_run_by(interpreter: str, arguments: tuple[str, ...]) -> Program:
                 arguments=tuple(words),
             )
     return Program(interpreter=interpreter)
+
+
+def _module_option(word: str) -> str | None:
+    """What follows the `m` of `-m`, `-um` or `-mpytest`. None if the word is no such option."""
+    flags = word[1:].lstrip("bBdEiIOPqsSuv")  # Python's flags that take no value.
+    return flags[1:] if word.startswith("-") and flags.startswith("m") else None
 
 
 def _is_launcher(path: str) -> bool:

@@ -1,6 +1,6 @@
 """The decision: gather the evidence, apply the rules, order the agents, describe the innermost."""
 
-from .._records import RANK, Claim, Confidence, Detection, Record, operator_of
+from .._records import OTHER, RANK, Claim, Confidence, Detection, Record, operator_of
 from .._registry.ci import CI_PROVIDERS
 from .._registry.lookup import Registry
 from .._text import is_set
@@ -85,6 +85,8 @@ def _describe_process(evidence: Evidence, order: Order) -> Detection:
 def _innermost_run(evidence: Evidence, order: Order) -> AgentRun:
     name = order.agents[-1]
     clues = [clue for clue in evidence.clues if clue.agent == name]
+    if name == OTHER:  # Two declarations of unregistered names may be two agents.
+        clues = [clue for clue in clues if clue.confidence != "low"][:1] or clues
     ancestors = nearest_run(name, evidence.ancestors)
     return AgentRun(
         agent=evidence.registry.entry(name),

@@ -31,7 +31,7 @@ def end_the_tree_at_an_app(evidence: Evidence) -> Evidence:
     cut = evidence._replace(ancestors=evidence.ancestors[: place + 1])
     beyond = set(evidence.agents_in_tree()) - set(cut.agents_in_tree())
     return cut.lower(
-        lambda clue: clue.agent in beyond and not _is_the_editors(clue, evidence),
+        lambda clue: clue.agent in beyond and not _set_by_editor(clue, evidence),
         f"its process is beyond the app {app.name}, where a person sits",
     )
 
@@ -51,7 +51,7 @@ def lower_markers_inherited_by_an_app(evidence: Evidence) -> Evidence:
         and agent.name not in (app.runs, *evidence.agents_in_tree())
     }
     return evidence.lower(
-        lambda clue: clue.agent in inherited and not _is_the_editors(clue, evidence),
+        lambda clue: clue.agent in inherited and not _set_by_editor(clue, evidence),
         f"only its own process sets this, and that is not between here and the app {app.name}",
     )
 
@@ -123,7 +123,7 @@ def lower_the_host_of_another_agent(evidence: Evidence) -> Evidence:
     if not others.intersection(evidence.agents_in_tree()):
         return evidence
     return evidence.lower(
-        lambda clue: clue.agent not in others and _is_the_editors(clue, evidence),
+        lambda clue: clue.agent not in others and _set_by_editor(clue, evidence),
         "without the editor's other markers, this names only the host of an agent in the tree",
     )
 
@@ -136,7 +136,7 @@ def lower_flags_beside_a_name(evidence: Evidence) -> Evidence:
 
 
 def lower_the_flag_of_a_lowered_agent(evidence: Evidence) -> Evidence:
-    """Or the person in OpenCode's terminal would be an agent after all, by its `AGENT=1`."""
+    """OpenCode sets `AGENT=1` too. If that stood, a person in its terminal would be `other`."""
     lowered = {clue.agent for clue in evidence.clues if clue.lowered_because}
     if not any(evidence.registry.entry(name).sets_flag for name in lowered):
         return evidence
@@ -145,7 +145,7 @@ def lower_the_flag_of_a_lowered_agent(evidence: Evidence) -> Evidence:
     )
 
 
-def _is_the_editors(clue: Clue, evidence: Evidence) -> bool:
+def _set_by_editor(clue: Clue, evidence: Evidence) -> bool:
     return is_set_by_editor(clue, evidence.facts.environ, evidence.registry)
 
 
@@ -164,6 +164,8 @@ def _count_runs(name: str, evidence: Evidence) -> int:
     return sum(now and not before for before, now in zip([False, *is_its], is_its, strict=False))
 
 
+# The order matters: each rule sees what the earlier ones left. Those that ask whether an agent is
+# there at all come first, then those that weigh agents against each other, and flags come last.
 RULES = (
     obey_no_agent_switch,
     drop_build_machine_names,

@@ -7,7 +7,7 @@ A marker is a condition on a run, written as text:
     NAME*=text      it contains that text
     NAME/=a/b       it holds those whole folders, in a path or a list of paths
     --option        the agent's own command line has that option
-    !--option       it is known whole, and lacks that option
+    !--option       we have all of that command line, and it lacks that option
     command:exec    it has that subcommand. `command:` alone means that it has none
     (one, other)    all of these hold
 
@@ -75,9 +75,9 @@ class Agent(Record):
     overwrites_ai_agent: Marker | bool = False  # Always, or in the releases that set this marker.
 
     # Where a person may have its markers.
-    # Under an app, its markers were inherited unless its process is in between: "anywhere" there,
-    # or "in terminals" only. Leave it out unless that is known, since many agents mark an editor's
-    # terminals, or run inside its processes.
+    # Set this if only the agent's own process ever sets its markers. Under an app, they then count
+    # only with that process between us and the app: "anywhere" in the app, or "in terminals" only.
+    # Leave it out if in doubt: many agents mark an editor's terminals, or run inside its processes.
     needs_own_process: "Literal['anywhere', 'in terminals'] | None" = None
     editor_markers: Markers = ()  # An editor or app sets these for it, so they stand in any case.
     person_markers: Markers = ()  # It sets these in a terminal that it opens for a person.
@@ -86,9 +86,9 @@ class Agent(Record):
     context_files: Names = ()
     skill_dirs: Names = ()
 
-    # Its own HTTP requests, by lowercase product. A closing `*` takes a family of products.
+    # The lowercase names in its own User-Agent. A closing `*` takes any ending.
     user_agents: Names = ()  # These lead the header.
-    later_products: Names = ()  # These may follow other products, such as a browser's.
+    later_products: Names = ()  # These may follow other names, such as a browser's.
 
 
 class App(Record):
