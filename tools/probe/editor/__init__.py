@@ -1,0 +1,1 @@
+"""The probe in a real VS Code: code-server, shown in Chromium."""
