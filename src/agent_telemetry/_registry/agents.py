@@ -7,7 +7,9 @@ _OBSERVED = "sdairs/is-ai-agent, tests/harnesses/inventory/observed.json"
 _IS_AI_AGENT = "sdairs/is-ai-agent"
 _AI_AGENT_DETECT = "npm ai-agent-detect"
 _AM_I_VIBING = "npm am-i-vibing"
+_ACP = "agentclientprotocol/registry"
 _BEVRY = "bevry-vibes/agent-detect"
+_GITBUTLER = "gitbutlerapp/gitbutler, detect_agent.rs"
 _HUGGING_FACE = "huggingface/huggingface.js, agent-harnesses.ts"
 _JFROG = "jfrog/jfrog-cli-core, execution_context.go"
 _NETLIFY = "netlify/cli, agent-detection.ts"
@@ -81,7 +83,8 @@ AGENTS = (
         blind_spot="Its hooks and MCP servers get no marker. Its sandbox hides outer processes.",
         high=(
             "CODEX_THREAD_ID", "CODEX_CI", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID",
-            "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED",
+            "CODEX_SANDBOX=seatbelt",  # Other values are settings of wrapper scripts.
+            "CODEX_SANDBOX_NETWORK_DISABLED",
         ),
         medium=("CODEX_INTERNAL_ORIGINATOR_OVERRIDE",),  # Its launchers set this.
         programs=("codex", "codex-acp"),
@@ -148,7 +151,7 @@ AGENTS = (
             "vscode-copilot-agent", "github_copilot_vscode_agent", "github_copilot_cloud_agent",
             "github_copilot_app_agent",
         ),
-        blind_spot="The editor's agent marks its terminal, and not its tasks, hooks or MCP servers.",
+        blind_spot="The editor's agent marks its terminal, not its tasks, hooks or MCP servers.",
         high=(
             "COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT", "COPILOT_AGENT_JOB_ID",
             "VSCODE_AGENT",
@@ -211,7 +214,7 @@ AGENTS = (
         high=("PI_CODING_AGENT", "PI_SESSION_ID"),
         low=("PATH/=.pi/agent",),
         shared_programs=("pi",),
-        npm=("@earendil-works/pi-coding-agent",),
+        npm=("@earendil-works/pi-coding-agent", "@mariozechner/pi-coding-agent"),
         mode={"agent": ("PI_SESSION_ID",)},
         overwrites_ai_agent=True,
         user_agents=("pi",),
@@ -251,6 +254,7 @@ AGENTS = (
         blind_spot="Old releases set no marker, so the process tree names them.",
         high=("CRUSH", "CRUSH_SESSION_ID"),
         programs=("crush",),
+        npm=("@charmland/crush",),
         conda="crush",
         mode={"harness": ("CRUSH_SESSION_ID",)},
         headless={False: ("command:",), True: ("command:run",)},
@@ -286,7 +290,7 @@ AGENTS = (
         "mistral-vibe", "mistral", "probed", _RECORDED,
         aliases=("vibe",),
         blind_spot=_TREE_ONLY,
-        programs=("vibe-rs", "vibe-app-server"),
+        programs=("vibe-rs", "vibe-app-server", "vibe-acp"),
         shared_programs=("vibe",),
         pypi="mistral-vibe",
         headless={True: ("-p", "--prompt", "--prompt-file")},
@@ -314,6 +318,7 @@ AGENTS = (
     ),
     Agent(
         "cowork", "anthropic", "other-detector", "cli/cli, internal/agents/detect.go",
+        aliases=("claude-code-cowork",),
         high=("CLAUDE_CODE_IS_COWORK",),
         built_on="claude-code",
         never_gives_terminal=True,
@@ -332,6 +337,7 @@ AGENTS = (
         high=("AUGMENT_AGENT",),
         programs=("auggie",),
         npm=("@augmentcode/auggie",),
+        headless={True: ("-p", "--print")},
     ),
     Agent(
         "omp", "can1357", "source", "can1357/oh-my-pi",
@@ -377,9 +383,10 @@ AGENTS = (
         sets_ci=True,
     ),
     Agent(
-        "junie", "jetbrains", "community", _OBSERVED,
+        "junie", "jetbrains", "community", f"{_OBSERVED}; {_ACP}",
         medium=("MATTERHORN_SESSION_ID", "JUNIE_SHIM_PATH"),
         programs=("junie",),
+        npm=("@jetbrains/junie-cli",),
         sets_ci=True,
     ),
     Agent(
@@ -393,14 +400,17 @@ AGENTS = (
         borrows=("AWS_EXECUTION_ENV",),
     ),
     Agent(
-        "amazon-q", "aws", "other-detector", _JFROG,
-        aliases=("amazon-q-cli",),
+        "amazon-q", "aws", "source", "aws/amazon-q-developer-cli",
+        aliases=("amazon-q-cli", "amazon-q-developer", "amazon-q-developer-cli"),
         high=("AWS_EXECUTION_ENV*=AmazonQ-For-CLI",),
+        programs=("qchat",),
+        shared_programs=("q",),
+        headless={True: ("--no-interactive", "--non-interactive")},
     ),
     Agent(
-        "antigravity", "google", "community", "tests/cases/reported.json",
+        "antigravity", "google", "community", f"tests/cases/reported.json; {_ACP}",
         high=("ANTIGRAVITY_AGENT", "ANTIGRAVITY_CONVERSATION_ID"),
-        programs=("agy",),
+        programs=("agy", "agy_acp_server.par"),
     ),
     Agent(
         "roo", "roo-code", "community", f"tests/cases/reported.json; {_JFROG}",
@@ -413,8 +423,8 @@ AGENTS = (
         "openclaw", "openclaw", "community", _OBSERVED,
         high=("OPENCLAW_SHELL=exec",),
         low=("OPENCLAW_SHELL", "OPENCLAW_CLI"),
-        programs=("openclaw", "openclaw-agent", "openclaw-gateway"),
-        npm=("openclaw",),
+        programs=("openclaw", "openclaw-agent", "openclaw-gateway", "clawdbot"),
+        npm=("openclaw", "clawdbot"),
         mode={"agent": ("OPENCLAW_SHELL=exec",)},
     ),
     Agent(
@@ -431,11 +441,18 @@ AGENTS = (
         aliases=("dsh",),
         high=("DSH_SHELL",),
         low=("DSH_SESSION_ID",),
+        shared_programs=("dsh",),
+        npm=("@deepseek-ai/dsh",),
     ),
-    Agent("vtcode", "vinhnx", "community", _OBSERVED, high=("VTCODE",)),
+    Agent(
+        "vtcode", "vinhnx", "community", f"{_OBSERVED}; {_ACP}",
+        high=("VTCODE",),
+        programs=("vtcode",),
+    ),
     Agent(
         "devin", "cognition", "other-detector", f"{_VERCEL}; {_SHIFU}",
-        medium=("DEVIN_DIR", "DEVIN_DISABLE_HISTEXPAND"),
+        medium=("DEVIN_DISABLE_HISTEXPAND",),
+        low=("DEVIN_DIR",),  # Anyone may name a folder so.
         files=("/opt/.devin",),
         programs=("devin",),
     ),
@@ -446,32 +463,39 @@ AGENTS = (
     ),
     Agent("trae", "bytedance", "other-detector", _JFROG, high=("TRAE_AI_SHELL_ID",)),
     Agent(
-        "iflow-cli", "iflow", "other-detector", _JFROG,
+        "iflow-cli", "iflow", "other-detector", f"{_JFROG}; iflow-ai/iflow-cli",
         aliases=("iflow",),
         high=("IFLOW_CLI",),
+        shared_programs=("iflow",),
+        npm=("@iflow-ai/iflow-cli",),
+        headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--prompt")},
     ),
     Agent(
         "kimi", "moonshot-ai", "other-detector", f"{_HUGGING_FACE}; {_BEVRY}",
-        aliases=("kimi-code",),
+        aliases=("kimi-code", "kimi-cli"),
         blind_spot="Only its plugins get a marker.",
         medium=("KIMI_PLUGIN_ROOT",),
-        programs=("kimi", "kimi-code"),
+        programs=("kimi", "kimi-code", "kimi-cli", "kimi_cli", "kimi code"),  # The last is a title.
         npm=("@moonshot-ai/kimi-code",),
+        pypi="kimi-cli",
         mode={"harness": ("KIMI_PLUGIN_ROOT",)},
+        headless={True: ("--print", "--quiet")},
         user_agents=("kimicli", "kimi-code-cli"),
     ),
     Agent(
         "codebuddy", "tencent", "other-detector", _IS_AI_AGENT,
+        aliases=("codebuddy-code",),
         high=("CODEBUDDY", "CODEBUDDY_SESSION_ID"),
         medium=("CODEBUDDY_PROJECT_DIR", "CODEBUDDY_PLUGIN_ROOT"),
         programs=("codebuddy-headless",),
+        shared_programs=("codebuddy",),
+        npm=("@tencent-ai/codebuddy-code",),
         borrows=("CLAUDECODE", *_CLAUDE_SESSION),
         later_products=("codebuddy",),
     ),
     Agent(
         "workbuddy", "tencent", "other-detector", _SHIFU,
         high=("WORKBUDDY_APPLICATION_NAME", "WORKBUDDY_APP_NAME"),
-        shared_programs=("workbuddy",),
         built_on="codebuddy",
         borrows=("CLAUDECODE", *_CLAUDE_SESSION),
     ),
@@ -511,13 +535,14 @@ AGENTS = (
     ),
     Agent(
         "warp", "warp", "community", f"tests/cases/reported.json; {_NETLIFY}",
-        aliases=("oz",),
+        aliases=("oz", "warp-oz"),
         blind_spot="Its local agent mode sets no marker.",
         high=("OZ_RUN_ID", "WARP_RUN_ID"),
         low=("TERM_PROGRAM=WarpTerminal",),
     ),
     Agent(
         "droid", "factory", "other-detector", _AM_I_VIBING,
+        aliases=("factory-droid",),
         blind_spot=_TREE_ONLY,
         programs=("droid",),
         npm=("droid",),
@@ -527,6 +552,7 @@ AGENTS = (
         "octofriend", "synthetic", "other-detector", _AM_I_VIBING,
         blind_spot=_TREE_ONLY,
         programs=("octofriend",),
+        npm=("octofriend",),
     ),
     Agent(
         "reasonix", "esengine", "other-detector", _BEVRY,
@@ -547,7 +573,8 @@ AGENTS = (
     Agent(
         "letta-code", "letta", "probed", _RECORDED,
         aliases=("letta",),
-        medium=(("LETTA_CONVERSATION_ID", "LETTA_AGENT_ID", "USER_CWD"),),  # Not one alone: a setting.
+        # Alone, each of these could be a setting.
+        medium=(("LETTA_CONVERSATION_ID", "LETTA_AGENT_ID", "USER_CWD"),),
         shared_programs=("letta",),
         npm=("@letta-ai/letta-code",),
         headless={True: ("-p", "--prompt")},
@@ -574,10 +601,197 @@ AGENTS = (
         pypi="open-interpreter",
     ),
     Agent(
-        "qoder", "alibaba", "community", "tests/cases/reported.json",
-        high=("QODER_CLI",),
+        "qoder", "alibaba", "source", "npm @qoder-ai/qodercli",
+        aliases=("qoder-cli",),
+        high=("QODER_CLI=1", "QODERCN_CLI=1"),  # People keep its path in the first, too.
         programs=("qodercli",),
         npm=("@qoder-ai/qodercli",),
+        headless={True: ("-p", "--print", "--prompt")},
+    ),
+    Agent(
+        "forge", "antinomy", "source", "antinomyhq/forge",
+        aliases=("forgecode",),
+        blind_spot="It sets only generic variables, so it needs the tree too.",
+        shared_programs=("forge",),
+        hints=(("SBT_OPTS=-Dsbt.color=always", "CLICOLOR_FORCE=1"),),
+        headless={True: ("-p", "--prompt")},
+    ),
+    Agent(
+        "gptme", "gptme", "source", "gptme/gptme",
+        blind_spot=_TREE_ONLY,
+        programs=("gptme", "gptme-tui", "gptme-server", "gptme-acp"),
+        pypi="gptme",
+        headless={True: ("--non-interactive",)},
+    ),
+    Agent(
+        "swe-agent", "swe-agent", "source", "SWE-agent/SWE-agent",
+        blind_spot=_TREE_ONLY,
+        programs=("sweagent",),
+        pypi="sweagent",
+    ),
+    Agent(
+        "plandex", "plandex", "source", "plandex-ai/plandex",
+        blind_spot=_TREE_ONLY,
+        programs=("plandex",),
+    ),
+    Agent(
+        "codebuff", "codebuff", "source", "npm codebuff",
+        blind_spot=_TREE_ONLY,
+        programs=("codebuff",),
+        npm=("codebuff",),
+    ),
+    Agent(
+        "rovo-dev", "atlassian", "community", "kunchenguid/firstmate, bin/fm-harness.sh",
+        aliases=("rovo", "rovodev-cli"),
+        high=("ROVODEV_CLI=1", "ATLASSIAN_AGENT_TYPE=rovo"),
+        shared_programs=("rovo",),
+    ),
+    Agent(
+        "gitlab-duo", "gitlab", "other-detector", f"{_GITBUTLER}; GitLab Duo CLI reference",
+        aliases=("gitlab-duo-cli", "gitlab-lsp"),
+        shared_programs=("duo",),
+        value_options=("-C", "--cwd", "--model"),
+        headless={False: ("command:",), True: ("command:run",)},
+    ),
+    Agent(
+        "cortex-code", "snowflake", "other-detector", f"snowflakedb/snowflake-cli; {_ACP}",
+        blind_spot="Unrelated projects use the name of its one variable.",
+        medium=("CORTEX_SESSION_ID",),
+        shared_programs=("cortex",),
+    ),
+    Agent(
+        "pulumi-neo", "pulumi", "source", "pulumi/pulumi, pkg/cmd/pulumi/neo/tools",
+        aliases=("neo",),
+        blind_spot=_DECLARED_ONLY,
+        overwrites_ai_agent=True,
+    ),
+    Agent(
+        "stakpak", "stakpak", "source", "stakpak/agent",
+        blind_spot=_TREE_ONLY,
+        programs=("stakpak",),
+        headless={True: ("-p", "--print", "-a", "--async")},
+        user_agents=("stakpak",),
+    ),
+    Agent(
+        "trae-agent", "bytedance", "source", "bytedance/trae-agent",
+        blind_spot=_TREE_ONLY,
+        programs=("trae-cli",),
+        pypi="trae-agent",
+        headless={False: ("command:interactive",), True: ("command:run",)},
+    ),
+    Agent(
+        "kode", "shareai-lab", "source", "shareAI-lab/Kode-cli",
+        blind_spot=_TREE_ONLY,
+        shared_programs=("kode", "kode-acp"),
+        npm=("@shareai-lab/kode",),
+        headless={True: ("-p", "--print")},
+    ),
+    Agent(
+        "every-code", "just-every", "source", "just-every/code",
+        blind_spot="Other tools are called `code` and `coder`, so only its package names it.",
+        npm=("@just-every/code",),
+        borrows=("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
+        user_agents=("code_cli_rs",),
+    ),
+    Agent(
+        "fast-agent", "evalstate", "source", "PyPI fast-agent-mcp",
+        blind_spot=_TREE_ONLY,
+        programs=("fast-agent", "fast-agent-acp", "fast-agent-mcp"),
+        pypi="fast-agent-mcp",
+        headless={True: ("--message", "--prompt-file")},
+        user_agents=("fast-agent",),
+    ),
+    Agent(
+        "tabnine", "tabnine", "other-detector", _GITBUTLER,
+        aliases=("tabnine-cli",),
+        high=("TABNINE_CLI=1",),
+    ),
+    Agent(
+        "bob", "ibm", "doc", _ACP,
+        blind_spot="A build tool for node is called `bob` too, so only its package names it.",
+        npm=("@ibm/bob",),
+    ),
+    Agent(
+        "dirac", "dirac-delta-labs", "other-detector", f"{_GITBUTLER}; {_ACP}",
+        high=("DIRAC_ACTIVE",),
+        npm=("dirac-cli",),
+    ),
+    Agent(
+        "docker-agent", "docker", "source", "docker/cagent",
+        aliases=("cagent",),
+        blind_spot=_TREE_ONLY,
+        programs=("docker-agent",),
+        headless={True: ("--exec",)},
+    ),
+    Agent(
+        "autohand", "autohand", "doc", _ACP,
+        blind_spot=_TREE_ONLY,
+        programs=("autohand",),
+    ),
+    Agent(
+        "command-code", "command-code", "source", "npm command-code",
+        blind_spot=_TREE_ONLY,
+        shared_programs=("command-code", "commandcode", "cmdc"),
+        npm=("command-code",),
+        headless={True: ("-p", "--print")},
+    ),
+    Agent(
+        "mastracode", "mastra", "source", "npm mastracode",
+        blind_spot=_TREE_ONLY,
+        programs=("mastracode",),
+        npm=("mastracode",),
+    ),
+    Agent(
+        "qodo", "qodo", "source", "npm @qodo/command",
+        blind_spot=_TREE_ONLY,
+        shared_programs=("qodo",),
+        npm=("@qodo/command",),
+        headless={True: ("--ci",)},
+    ),
+    Agent(
+        "adal", "sylphai", "source", "npm @sylphai/adal-cli",
+        blind_spot=_TREE_ONLY,
+        shared_programs=("adal",),
+        npm=("@sylphai/adal-cli",),
+    ),
+    Agent(
+        "code-puppy", "code-puppy", "source", "PyPI code-puppy",
+        blind_spot=_TREE_ONLY,
+        programs=("code-puppy", "code_puppy"),
+        pypi="code-puppy",
+    ),
+    Agent(
+        "cecli", "cecli", "source", "PyPI cecli-dev",
+        aliases=("aider-ce",),
+        medium=("OR_APP_NAME=cecli",),
+        programs=("cecli", "aider-ce"),
+        pypi="cecli-dev",
+        headless={True: ("--message",)},
+        user_agents=("cecli",),
+    ),
+    Agent(
+        "ra-aid", "ra-aid", "source", "PyPI ra-aid",
+        blind_spot=_TREE_ONLY,
+        programs=("ra-aid", "ra_aid"),
+        pypi="ra-aid",
+    ),
+    Agent(
+        "nanobot", "hkuds", "source", "PyPI nanobot-ai",
+        blind_spot=_TREE_ONLY,
+        shared_programs=("nanobot",),
+        pypi="nanobot-ai",
+        user_agents=("nanobot",),
+    ),
+    Agent(
+        "gpt-engineer", "gpt-engineer", "source", "PyPI gpt-engineer",
+        blind_spot=_TREE_ONLY,
+        programs=("gpt-engineer",),
+        pypi="gpt-engineer",
+    ),
+    Agent(
+        "poolside", "poolside", "other-detector", _GITBUTLER,
+        aliases=("pool",),
+        blind_spot=_DECLARED_ONLY,
     ),
     Agent(
         "replit", "replit", "community", "tests/cases/reported.json",
