@@ -136,7 +136,9 @@ def _app_running(process: Process, program: Program) -> App | None:
         return app
     path = program.path.lower()
     # The process's own name counts only if its executable is not known: a script can set it.
-    native = None if program.interpreter else program_name(process.exe or process.name)
+    native = None if program.interpreter else base_name(process.exe or process.name)
+    if native and native.startswith("."):  # Wrapped by Nix. An app has no target in its name.
+        native = program_name(native)
     for name in (native, program.launcher, None if path else program.invoked_as):
         if name and (app := APP_BY_PROGRAM.get(name.partition(" helper")[0])):
             return app

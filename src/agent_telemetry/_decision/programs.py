@@ -1,7 +1,7 @@
 """What a process runs, from its executable and its command line. No agent is known here."""
 
 from .._records import Parent, Process, Record
-from .._text import base_name
+from .._text import base_name, parse_version
 
 _FAMILIES: dict[str, Parent] = {
     **dict.fromkeys(("node", "nodejs", "node-mainthread", "mainthread"), "node"),
@@ -83,13 +83,14 @@ def _family(name: str) -> Parent:
 
 
 def program_name(path: str) -> str:
-    """A file's name, less what packaging adds: a target, or Nix's `.NAME-wrapped`."""
+    """A file's name, less what packaging adds: a target, a version, or Nix's `.NAME-wrapped`."""
     name = base_name(path)
     if name.startswith(".") and name.rstrip("_").endswith("-wrapped"):
         name = name.lstrip(".").partition("-wrapped")[0]
     for target in _TARGETS:
         name = name.partition(target)[0]
-    return name
+    stem, _, ending = name.rpartition("-")
+    return stem if stem and "." in ending and parse_version(ending) else name
 
 
 def _runs_other_scripts(exe: str) -> bool:

@@ -24,7 +24,20 @@ APPS = (
     App("cursor", "editor", programs=("cursor",), bundles=("cursor",)),
     App("windsurf", "editor", programs=("windsurf", "windsurf-next"), bundles=("windsurf",)),
     App("kiro", "editor", programs=("kiro",), bundles=("kiro",)),
-    App("antigravity", "editor", programs=("antigravity",), bundles=("antigravity",)),
+    App(
+        "antigravity", "editor",
+        programs=("antigravity", "antigravity-ide"),
+        bundles=("antigravity", "antigravity ide"),
+    ),
+    App(
+        "devin", "editor",
+        programs=("devin-desktop",), bundles=("devin",), paths=("programs/devin/devin",),
+    ),
+    App("qoder", "editor", bundles=("qoder", "qoder ide"), paths=("programs/qoder/qoder",)),
+    App(
+        "codebuddy", "editor",
+        bundles=("codebuddy", "codebuddy cn"), paths=("programs/codebuddy/codebuddy",),
+    ),
     App("trae", "editor", programs=("trae", "trae cn"), bundles=("trae", "trae cn")),
     App("positron", "editor", programs=("positron",), bundles=("positron",)),
     App(
@@ -68,11 +81,12 @@ APPS = (
     App(
         "opencode-desktop", "desktop",
         programs=("opencode-desktop",),
-        bundles=("opencode",),
+        bundles=("opencode", "opencode beta", "opencode dev"),
         paths=("appdata/local/opencode/opencode", "appdata/local/programs/*/opencode"),
         runs="opencode",
     ),
     App("goose-desktop", "desktop", bundles=("goose",), runs="goose"),
+    App("workbuddy", "desktop", programs=("workbuddy",), bundles=("workbuddy",), runs="workbuddy"),
     App("kimi-desktop", "desktop", bundles=("kimi",)),
 )
 # fmt: on
