@@ -396,7 +396,7 @@ AGENTS = (
         high=("KIRO_SESSION_ID",),
         medium=(("AGENT_CONTEXT_OUT", "AGENT_DISPLAY_OUT"), "KIRO_AGENT_PATH"),
         low=("TERM_PROGRAM=kiro",),
-        shared_programs=("kiro-cli",),
+        shared_programs=("kiro-cli", "kiro-cli-chat"),
         borrows=("AWS_EXECUTION_ENV",),
     ),
     Agent(
@@ -545,7 +545,7 @@ AGENTS = (
         aliases=("factory-droid",),
         blind_spot=_TREE_ONLY,
         programs=("droid",),
-        npm=("droid",),
+        npm=("droid", "@factory/cli"),
         headless={True: ("command:exec",)},
     ),
     Agent(
@@ -621,7 +621,7 @@ AGENTS = (
         blind_spot=_TREE_ONLY,
         programs=("gptme", "gptme-tui", "gptme-server", "gptme-acp"),
         pypi="gptme",
-        headless={True: ("--non-interactive",)},
+        headless={True: ("-n", "--non-interactive")},
     ),
     Agent(
         "swe-agent", "swe-agent", "source", "SWE-agent/SWE-agent",
@@ -695,10 +695,10 @@ AGENTS = (
     ),
     Agent(
         "fast-agent", "evalstate", "source", "PyPI fast-agent-mcp",
-        blind_spot=_TREE_ONLY,
+        medium=("FAST_AGENT_RUNTIME_HOME",),
         programs=("fast-agent", "fast-agent-acp", "fast-agent-mcp"),
         pypi="fast-agent-mcp",
-        headless={True: ("--message", "--prompt-file")},
+        headless={True: ("-m", "--message", "-p", "--prompt-file")},
         user_agents=("fast-agent",),
     ),
     Agent(
@@ -759,6 +759,8 @@ AGENTS = (
         blind_spot=_TREE_ONLY,
         programs=("code-puppy", "code_puppy"),
         pypi="code-puppy",
+        headless={True: ("-p", "--prompt")},
+        user_agents=("code-puppy",),
     ),
     Agent(
         "cecli", "cecli", "source", "PyPI cecli-dev",
@@ -778,9 +780,18 @@ AGENTS = (
     Agent(
         "nanobot", "hkuds", "source", "PyPI nanobot-ai",
         blind_spot=_TREE_ONLY,
+        programs=("nanobot-agent",),
         shared_programs=("nanobot",),
         pypi="nanobot-ai",
         user_agents=("nanobot",),
+    ),
+    Agent(
+        "openharness", "hkuds", "probed", _RECORDED,
+        blind_spot=_TREE_ONLY,
+        programs=("openharness",),
+        shared_programs=("oh",),
+        pypi="openharness-ai",
+        headless={True: ("-p", "--print")},
     ),
     Agent(
         "gpt-engineer", "gpt-engineer", "source", "PyPI gpt-engineer",
