@@ -27,7 +27,7 @@ lint: $(VENV)/ready
 docs: $(VENV)/ready
 	$(BIN)/python tools/agents_table.py > docs/agents.md
 
-# make probe [AGENT=codex] [ARGS="--latest --record --verbose"]
+# make probe [AGENT=codex] [ARGS="--run sdk --latest --record --verbose"]
 probe: .venv-probe/ready
 	@.venv-probe/bin/python -m pip install --quiet --force-reinstall --no-deps .
 	@PYTHONPATH=tools .venv-probe/bin/python -m probe $(AGENT) $(ARGS)

@@ -35,3 +35,12 @@ def test_it_calls_the_tool_once_and_only_when_offered(server, path, stream):
 def test_it_keeps_each_request_even_a_chunked_one(server):
     requests.post(f"{server.url}/v1/traces", data=iter([b"one ", b"two"]))
     assert [(r["path"], r["body"]) for r in server.requests] == [("/v1/traces", "one two")]
+
+
+@pytest.mark.parametrize(
+    "path", ["/v1/messages", "/v1/responses", "/v1/chat/completions", "/m:generateContent"]
+)
+def test_it_says_its_scripted_text_once(server, path):
+    server.texts = ["fenced-command"]
+    answers = [requests.post(server.url + path, json={}).text for _ in range(2)]
+    assert ["fenced-command" in answer for answer in answers] == [True, False]

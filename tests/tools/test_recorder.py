@@ -9,7 +9,7 @@ from probe.install import Installed
 from probe.judge import faults
 from probe.recorder import record
 from probe.runner import Run
-from probe.scenarios import SCENARIOS
+from probe.scenarios import SCENARIOS, choose
 from support import detect_case, load_cases, posix_only
 
 pytestmark = posix_only
@@ -59,6 +59,15 @@ def test_a_recording_is_a_clean_case():
     text = json.dumps(case)
     for private in ("hunter2", "made-up-key", "/private", "probe.inside", "DISABLE", "x" * 201):
         assert private not in text
+
+
+def test_over_acp_the_truth_is_a_person_at_an_editor_and_the_agents_own_version():
+    (acp,) = choose(["codex"], ["acp"])
+    installs = {"codex": Installed(Path("/private/codex"), "0.172.0", carrier_version="2.13.0")}
+    case = record(acp, installs, made_up_run())
+    assert case["recorded"]["version"] == "2.13.0"
+    assert case["if_known"] == {"version": "0.172.0", "headless": False, "mode": "agent"}
+    assert faults(acp, "0.172.0", made_up_run(stack=["codex"])) == ["headless is True, not False"]
 
 
 @pytest.mark.parametrize(

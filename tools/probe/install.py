@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from importlib.metadata import Distribution
 from pathlib import Path
@@ -51,7 +52,7 @@ def install(recipe: Recipe, *, latest: bool) -> Installed:
         else:
             _conda(prefix, recipe.package if latest else f"{recipe.package}={recipe.version}")
     version = _package_version(recipe, prefix)
-    if recipe.version_file:
+    if recipe.carried:
         return Installed(prefix, _carried_version(recipe, prefix), version)
     return Installed(prefix, version)
 
@@ -83,10 +84,13 @@ def _package_version(recipe: Recipe, prefix: Path) -> str:
 
 
 def _carried_version(recipe: Recipe, prefix: Path) -> str:
-    for path in prefix.glob(recipe.version_file):
-        if match := re.search(f'{re.escape(recipe.version_key)}[^"]*"(.+?)"', path.read_text()):
-            return match[1]
-    raise InstallError(f"no {recipe.version_key} in {prefix / recipe.version_file}")
+    """The agent is asked, with no network and nothing of our environment."""
+    for program in sorted(prefix.glob(recipe.carried)):
+        with tempfile.TemporaryDirectory() as home:
+            isolate = ["unshare", "--map-root-user", "--net", "env", "-i", f"HOME={home}"]
+            if match := re.search(r"\d+\.\d+\.\d+", _run(*isolate, program, "--version")):
+                return match[0]
+    raise InstallError(f"no version from {prefix / recipe.carried}")
 
 
 def _conda(prefix: Path, spec: str) -> None:

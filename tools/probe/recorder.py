@@ -4,6 +4,7 @@ import datetime
 import platform
 import re
 import sys
+from pathlib import Path
 from typing import Any
 
 from .inside import ACP_CLIENT, KEY, WITNESS
@@ -66,6 +67,7 @@ def _usual_paths(scenario: Scenario, installs: dict[str, Installed], run: Run) -
         str(WITNESS): "app.py",
         str(ACP_CLIENT): "editor.py",
         sys.executable: "/usr/bin/python3",
+        str(Path(sys.executable).resolve()): "/usr/bin/python3",
         f"{run.folder}/home": "/home/dev",
         f"{run.folder}/tmp": "/tmp",
         str(run.folder): "/tmp",

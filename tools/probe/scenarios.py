@@ -51,8 +51,10 @@ _CLAUDE_TRACING = {
     "OTEL_EXPORTER_OTLP_PROTOCOL": "http/json",
     "OTEL_EXPORTER_OTLP_ENDPOINT": "$URL",
 }
+# OpenHands runs commands in a detached tmux, where an outer Claude Code cannot be told from markers
+# that leaked into a person's pane.
 _OUTER_AND_INNER = [
-    *(("claude-code", agent) for agent in RECIPES if agent != "claude-code"),
+    *(("claude-code", agent) for agent in RECIPES if agent not in ("claude-code", "openhands")),
     ("codex", "claude-code"),
     ("pi", "github-copilot"),
     ("github-copilot", "pi"),

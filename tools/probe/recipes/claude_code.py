@@ -25,7 +25,7 @@ import {query} from "$PREFIX/lib/node_modules/@anthropic-ai/claude-agent-sdk/sdk
 for await (const message of query({prompt: "$PROMPT", options: {allowedTools: ["Bash"]}}))
   console.log(message.type);
 """
-_SDK_MANIFEST = "node_modules/@anthropic-ai/claude-agent-sdk/package.json"
+_CARRIED_IN_NPM = "lib/node_modules/*/*/node_modules/@anthropic-ai/claude-agent-sdk-*/claude"
 
 CLI = Recipe(
     "claude-code",
@@ -49,8 +49,7 @@ PYTHON_SDK = replace(
     registry="pypi",
     package="claude-agent-sdk",
     version="0.2.205",
-    version_file="lib/*/site-packages/claude_agent_sdk/_cli_version.py",
-    version_key="__cli_version__",
+    carried="lib/*/site-packages/claude_agent_sdk/_bundled/claude",
     launch=["python", "$HOME/bot.py"],
     files=CLI.files | {"bot.py": _PYTHON_BOT},
 )
@@ -59,8 +58,7 @@ TYPESCRIPT_SDK = replace(
     carrier="sdk-typescript",
     package="@anthropic-ai/claude-agent-sdk",
     version="0.3.358",
-    version_file=f"lib/{_SDK_MANIFEST}",
-    version_key='"claudeCodeVersion"',
+    carried=_CARRIED_IN_NPM,
     launch=["$NODE", "$HOME/bot.mjs"],
     files=CLI.files | {"bot.mjs": _TYPESCRIPT_BOT},
 )
@@ -69,8 +67,7 @@ ACP = replace(
     carrier="acp",
     package="@agentclientprotocol/claude-agent-acp",
     version="0.101.0",
-    version_file=f"lib/node_modules/*/*/{_SDK_MANIFEST}",
-    version_key='"claudeCodeVersion"',
+    carried=_CARRIED_IN_NPM,
     # Its usual mode asks a classifier, which the scripted model cannot play. This asks the editor.
     files=CLI.files | {".claude/settings.json": {"permissions": {"defaultMode": "default"}}},
 )

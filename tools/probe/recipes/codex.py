@@ -17,7 +17,7 @@ features = { daemon_updates = false, plugins = false, apps = false }
 projects."$PROJECT".trust_level = "trusted"
 model_providers.mock = { name = "mock", base_url = "$URL/v1", wire_api = "responses" }
 """
-_CARRIED_MANIFEST = "lib/node_modules/*/*/node_modules/@openai/codex/package.json"
+_CARRIED = "lib/node_modules/*/*/node_modules/@openai/codex-*/vendor/*/bin/codex"
 
 CLI = Recipe(
     "codex",
@@ -40,7 +40,7 @@ def _sdk(**thread_options: object) -> Recipe:
         carrier="sdk-typescript",
         package="@openai/codex-sdk",
         version="0.169.0",
-        version_file=_CARRIED_MANIFEST,
+        carried=_CARRIED,
         launch=["$NODE", "$HOME/bot.mjs"],
         files=CLI.files | {"bot.mjs": bot},
     )
@@ -54,7 +54,7 @@ ACP = replace(
     carrier="acp",
     package="@agentclientprotocol/codex-acp",
     version="2.13.0",
-    version_file=_CARRIED_MANIFEST,
+    carried=_CARRIED,
     env={"INITIAL_AGENT_MODE": "agent-full-access"},
     files={".codex/config.toml": f'sandbox_mode = "danger-full-access"{CODEX_CONFIG}'},
 )

@@ -148,7 +148,81 @@ RECIPES = [
             },
         },
         carrier="sdk-python",
-        version_file="lib/*/site-packages/codebuddy_agent_sdk/_version.py",
-        version_key="__cli_version__",
+        carried="lib/*/site-packages/codebuddy_agent_sdk/bin/codebuddy*",
+    ),
+    Recipe(
+        "gptme",
+        "pypi",
+        "gptme",
+        "0.35.1",
+        [
+            "gptme",
+            "--non-interactive",
+            "--tool-format",
+            "tool",
+            "-m",
+            "local/mock-model",
+            "$PROMPT",
+        ],
+        {"shell": {"command": "$COMMAND"}},
+        env={"OPENAI_BASE_URL": "$URL/v1", "OPENAI_API_KEY": "$KEY"},
+    ),
+    Recipe(
+        "fast-agent",
+        "pypi",
+        "fast-agent-mcp",
+        "0.10.48",
+        ["fast-agent", "go", "--shell", "--model", "generic.mock-model", "--message", "$PROMPT"],
+        BASH,
+        env={"GENERIC_BASE_URL": "$URL/v1", "GENERIC_API_KEY": "$KEY"},
+    ),
+    Recipe(
+        "code-puppy",
+        "pypi",
+        "code-puppy",
+        "0.0.946",
+        ["code-puppy", "--model", "mock", "-p", "$PROMPT"],
+        {"shell": {"command": "$COMMAND"}},
+        env={"NO_VERSION_UPDATE": "1"},
+        files={
+            ".code_puppy/puppy.cfg": "[puppy]\npuppy_name = a\nowner_name = b\nyolo_mode = true\n",
+            ".code_puppy/extra_models.json": {
+                "mock": {
+                    "type": "custom_openai",
+                    "name": "mock-model",
+                    "custom_endpoint": {"url": "$URL/v1", "api_key": "$KEY"},
+                    "context_length": 200000,
+                }
+            },
+        },
+    ),
+    Recipe(
+        "nanobot",
+        "pypi",
+        "nanobot-ai",
+        "0.3.5",
+        ["nanobot", "agent", "-m", "$PROMPT"],
+        {"exec": {"command": "$COMMAND"}},
+        files={
+            ".nanobot/config.json": {
+                "agents": {
+                    "defaults": {
+                        "model": "mock-model",
+                        "provider": "custom",
+                        "workspace": "$PROJECT",
+                    }
+                },
+                "providers": {"custom": {"apiKey": "$KEY", "apiBase": "$URL/v1"}},
+            }
+        },
+    ),
+    Recipe(
+        "openharness",
+        "pypi",
+        "openharness-ai",
+        "0.1.9",
+        ["oh", "--permission-mode", "full_auto", "-p", "$PROMPT"],
+        BASH,
+        env={"ANTHROPIC_BASE_URL": "$URL", "ANTHROPIC_API_KEY": "$KEY"},
     ),
 ]

@@ -28,8 +28,7 @@ class Recipe:
 
     # For a package that only carries the agent, as an SDK or an ACP adapter does.
     carrier: str = ""  # It names the run and the install.
-    version_file: str = ""  # A glob under the install, for the file with the agent's own version.
-    version_key: str = '"version"'  # In that file, the version is the next quoted text.
+    carried: str = ""  # A glob under the install, for the program that tells its own version.
 
     @property
     def name(self) -> str:
