@@ -2,7 +2,7 @@
 
 from .entry import Agent
 
-_RECORDED = "tests/cases/recorded"
+_RECORDED = "tests/cases"
 _OBSERVED = "sdairs/is-ai-agent, tests/harnesses/inventory/observed.json"
 _IS_AI_AGENT = "sdairs/is-ai-agent"
 _AI_AGENT_DETECT = "npm ai-agent-detect"
@@ -87,7 +87,7 @@ AGENTS = (
             "CODEX_SANDBOX_NETWORK_DISABLED",
         ),
         medium=("CODEX_INTERNAL_ORIGINATOR_OVERRIDE",),  # Its launchers set this.
-        programs=("codex", "codex-acp"),
+        programs=("codex", "codex-acp"),  # Older ACP adapters have Codex built in.
         npm=("@openai/codex",),
         version_env=("CODEX_VERSION",),
         version_folders=("app-server-daemon/releases",),
@@ -340,7 +340,7 @@ AGENTS = (
         headless={True: ("-p", "--print")},
     ),
     Agent(
-        "omp", "can1357", "source", "can1357/oh-my-pi",
+        "omp", "can1357", "probed", f"{_RECORDED}; can1357/oh-my-pi",
         aliases=("oh-my-pi",),
         high=("OMPCODE",),
         shared_programs=("omp",),
@@ -349,6 +349,9 @@ AGENTS = (
         borrows=("CLAUDECODE",),
         sets_ci=True,
         sets_flag=True,
+        user_agents=("omp",),
+        context_files=("AGENTS.md",),
+        skill_dirs=(".agents/skills", ".claude/skills"),
     ),
     Agent(
         "goose", "block", "community", f"{_OBSERVED}; {_AI_AGENT_DETECT}",
@@ -359,7 +362,7 @@ AGENTS = (
         hints=("AGENT_SESSION_ID",),
     ),
     Agent(
-        "grok", "xai", "other-detector", f"PyPI agent-detector; {_HUGGING_FACE}",
+        "grok", "xai", "probed", f"{_RECORDED}; PyPI agent-detector; {_HUGGING_FACE}",
         aliases=("grok-build",),
         high=("GROK_SESSION_ID", "GROK_AGENT=1"),  # Any other value selects a profile.
         medium=("GROK_PLUGIN_ROOT", "GROK_PLUGIN_DATA"),
@@ -371,6 +374,7 @@ AGENTS = (
         headless={True: ("-p",)},
         borrows=("CLAUDECODE",),
         sets_ci=True,
+        user_agents=("grok-shell",),
     ),
     Agent(
         "grok-bot", "anysphere", "other-detector", f"PyPI agent-detector; {_SHIFU}",
@@ -420,21 +424,25 @@ AGENTS = (
         shared_programs=("roo",),
     ),
     Agent(
-        "openclaw", "openclaw", "community", _OBSERVED,
+        "openclaw", "openclaw", "probed", f"{_RECORDED}; {_OBSERVED}",
         high=("OPENCLAW_SHELL=exec",),
         low=("OPENCLAW_SHELL", "OPENCLAW_CLI"),
         programs=("openclaw", "openclaw-agent", "openclaw-gateway", "clawdbot"),
         npm=("openclaw", "clawdbot"),
         mode={"agent": ("OPENCLAW_SHELL=exec",)},
+        headless={True: ("command:agent",)},
+        context_files=("AGENTS.md",),
+        skill_dirs=(".agents/skills",),
     ),
     Agent(
-        "hermes-agent", "nous-research", "community", _OBSERVED,
+        "hermes-agent", "nous-research", "probed", f"{_RECORDED}; {_OBSERVED}",
         aliases=("hermes",),
         high=("HERMES_AGENT", "HERMES_SESSION_ID"),
         programs=("hermes-agent",),
         shared_programs=("hermes",),
         pypi="hermes-agent",
         headless={True: ("-q", "--query")},  # It sets `HERMES_INTERACTIVE=1` even then.
+        context_files=("AGENTS.md",),
     ),
     Agent(
         "deepseek-harness", "deepseek", "community", _OBSERVED,
@@ -471,7 +479,7 @@ AGENTS = (
         headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--prompt")},
     ),
     Agent(
-        "kimi", "moonshot-ai", "other-detector", f"{_HUGGING_FACE}; {_BEVRY}",
+        "kimi", "moonshot-ai", "probed", f"{_RECORDED}; {_HUGGING_FACE}; {_BEVRY}",
         aliases=("kimi-code", "kimi-cli"),
         blind_spot="Only its plugins get a marker.",
         medium=("KIMI_PLUGIN_ROOT",),
@@ -481,9 +489,11 @@ AGENTS = (
         mode={"harness": ("KIMI_PLUGIN_ROOT",)},
         headless={True: ("--print", "--quiet")},
         user_agents=("kimicli", "kimi-code-cli"),
+        context_files=("AGENTS.md",),
+        skill_dirs=(".agents/skills",),
     ),
     Agent(
-        "codebuddy", "tencent", "other-detector", _IS_AI_AGENT,
+        "codebuddy", "tencent", "probed", f"{_RECORDED}; {_IS_AI_AGENT}",
         aliases=("codebuddy-code",),
         high=("CODEBUDDY", "CODEBUDDY_SESSION_ID"),
         medium=("CODEBUDDY_PROJECT_DIR", "CODEBUDDY_PLUGIN_ROOT"),
@@ -492,6 +502,7 @@ AGENTS = (
         npm=("@tencent-ai/codebuddy-code",),
         borrows=("CLAUDECODE", *_CLAUDE_SESSION),
         later_products=("codebuddy",),
+        context_files=("AGENTS.md",),
     ),
     Agent(
         "workbuddy", "tencent", "other-detector", _SHIFU,
@@ -541,12 +552,15 @@ AGENTS = (
         low=("TERM_PROGRAM=WarpTerminal",),
     ),
     Agent(
-        "droid", "factory", "other-detector", _AM_I_VIBING,
+        "droid", "factory", "probed", f"{_RECORDED}; {_AM_I_VIBING}",
         aliases=("factory-droid",),
         blind_spot=_TREE_ONLY,
         programs=("droid",),
         npm=("droid", "@factory/cli"),
         headless={True: ("command:exec",)},
+        user_agents=("factory-cli",),
+        context_files=("AGENTS.md", "CLAUDE.md"),
+        skill_dirs=(".agents/skills",),
     ),
     Agent(
         "octofriend", "synthetic", "other-detector", _AM_I_VIBING,
@@ -555,11 +569,13 @@ AGENTS = (
         npm=("octofriend",),
     ),
     Agent(
-        "reasonix", "esengine", "other-detector", _BEVRY,
+        "reasonix", "esengine", "probed", f"{_RECORDED}; {_BEVRY}",
         blind_spot=_TREE_ONLY,
         programs=("reasonix",),
         npm=("reasonix",),
         headless={True: ("-p",)},
+        context_files=("AGENTS.md", "CLAUDE.md"),
+        skill_dirs=(".agents/skills", ".claude/skills"),
     ),
     Agent(
         "deepagents", "langchain", "probed", _RECORDED,
@@ -569,6 +585,8 @@ AGENTS = (
         shared_programs=("dcode",),
         pypi="deepagents-code",
         headless={True: ("-n", "--non-interactive")},
+        context_files=("AGENTS.md",),
+        skill_dirs=(".agents/skills", ".claude/skills"),
     ),
     Agent(
         "letta-code", "letta", "probed", _RECORDED,
@@ -578,6 +596,7 @@ AGENTS = (
         shared_programs=("letta",),
         npm=("@letta-ai/letta-code",),
         headless={True: ("-p", "--prompt")},
+        skill_dirs=(".agents/skills",),
     ),
     Agent(
         "mini-swe-agent", "swe-agent", "probed", _RECORDED,
@@ -593,12 +612,14 @@ AGENTS = (
         npm=("@nanocollective/nanocoder",),
         value_options=("--mode", "--provider", "--model"),
         headless={True: ("command:run",)},
+        context_files=("AGENTS.md",),
     ),
     Agent(
         "open-interpreter", "open-interpreter", "probed", _RECORDED,
         blind_spot=_TREE_ONLY,
         shared_programs=("interpreter",),
         pypi="open-interpreter",
+        headless={True: ("--stdin",)},
     ),
     Agent(
         "qoder", "alibaba", "source", "npm @qoder-ai/qodercli",
@@ -617,11 +638,12 @@ AGENTS = (
         headless={True: ("-p", "--prompt")},
     ),
     Agent(
-        "gptme", "gptme", "source", "gptme/gptme",
+        "gptme", "gptme", "probed", f"{_RECORDED}; gptme/gptme",
         blind_spot=_TREE_ONLY,
         programs=("gptme", "gptme-tui", "gptme-server", "gptme-acp"),
         pypi="gptme",
         headless={True: ("-n", "--non-interactive")},
+        context_files=("AGENTS.md", "CLAUDE.md"),
     ),
     Agent(
         "swe-agent", "swe-agent", "source", "SWE-agent/SWE-agent",
@@ -694,12 +716,14 @@ AGENTS = (
         user_agents=("code_cli_rs",),
     ),
     Agent(
-        "fast-agent", "evalstate", "source", "PyPI fast-agent-mcp",
+        "fast-agent", "evalstate", "probed", f"{_RECORDED}; PyPI fast-agent-mcp",
         medium=("FAST_AGENT_RUNTIME_HOME",),
         programs=("fast-agent", "fast-agent-acp", "fast-agent-mcp"),
         pypi="fast-agent-mcp",
         headless={True: ("-m", "--message", "-p", "--prompt-file")},
         user_agents=("fast-agent",),
+        context_files=("AGENTS.md",),
+        skill_dirs=(".agents/skills", ".claude/skills"),
     ),
     Agent(
         "tabnine", "tabnine", "other-detector", _GITBUTLER,
@@ -755,12 +779,13 @@ AGENTS = (
         npm=("@sylphai/adal-cli",),
     ),
     Agent(
-        "code-puppy", "code-puppy", "source", "PyPI code-puppy",
+        "code-puppy", "code-puppy", "probed", f"{_RECORDED}; PyPI code-puppy",
         blind_spot=_TREE_ONLY,
         programs=("code-puppy", "code_puppy"),
         pypi="code-puppy",
         headless={True: ("-p", "--prompt")},
         user_agents=("code-puppy",),
+        context_files=("AGENTS.md",),
     ),
     Agent(
         "cecli", "cecli", "source", "PyPI cecli-dev",
@@ -778,12 +803,13 @@ AGENTS = (
         pypi="ra-aid",
     ),
     Agent(
-        "nanobot", "hkuds", "source", "PyPI nanobot-ai",
+        "nanobot", "hkuds", "probed", f"{_RECORDED}; PyPI nanobot-ai",
         blind_spot=_TREE_ONLY,
         programs=("nanobot-agent",),
         shared_programs=("nanobot",),
         pypi="nanobot-ai",
         user_agents=("nanobot",),
+        context_files=("AGENTS.md",),
     ),
     Agent(
         "openharness", "hkuds", "probed", _RECORDED,
@@ -792,6 +818,7 @@ AGENTS = (
         shared_programs=("oh",),
         pypi="openharness-ai",
         headless={True: ("-p", "--print")},
+        context_files=("CLAUDE.md",),
     ),
     Agent(
         "gpt-engineer", "gpt-engineer", "source", "PyPI gpt-engineer",
