@@ -9,14 +9,16 @@ import sys
 import tempfile
 import textwrap
 import time
+import types
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 import agent_telemetry as at
 from agent_telemetry import _state
 from agent_telemetry._decision.ancestors import arguments_matter
-from agent_telemetry._machine import proc
+from agent_telemetry._machine import proc, psutil_tree
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
@@ -54,6 +56,15 @@ def as_a_reader_delivers(ancestor):
         return bare
     record = "".join(f"{word}\0" for word in ancestor.argv).encode()
     return bare._replace(argv=proc.parse_cmdline(record[: proc.MAX_BYTES]))
+
+
+def as_psutil_delivers(ancestor):
+    """The same through psutil's reader, on macOS, which drops the most."""
+    bare = ancestor._replace(argv=())
+    if not arguments_matter(bare, _state.registry):
+        return bare
+    with mock.patch.object(psutil_tree, "sys", types.SimpleNamespace(platform="darwin")):
+        return bare._replace(argv=psutil_tree.clean_arguments(list(ancestor.argv)))
 
 
 def detect_case(case, deliver=lambda ancestor: ancestor, **options):

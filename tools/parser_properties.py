@@ -1,6 +1,5 @@
 """What must hold of each parser, for any bytes. The fuzzer and the tests both run these."""
 
-import os
 import re
 
 import agent_telemetry as at
@@ -8,7 +7,7 @@ from agent_telemetry import _state, http
 from agent_telemetry._decision.ancestors import arguments_matter
 from agent_telemetry._guard import guard
 from agent_telemetry._machine.installed import manifest_version
-from agent_telemetry._machine.proc import parse_cmdline, parse_stat
+from agent_telemetry._machine.proc import as_text, parse_cmdline, parse_stat
 from agent_telemetry._machine.psutil_tree import clean_arguments
 from agent_telemetry._text import parse_version
 
@@ -29,14 +28,14 @@ def _is_bounded(found: at.Detection) -> bool:
 
 def declaration(data: bytes) -> None:
     variables = ("AI_AGENT", "AGENT", "AGENT_TELEMETRY_AGENT", "FLY_INVOKED_BY", "CI", "CLAUDECODE")
-    environ = dict(zip(variables, os.fsdecode(data).split("\0"), strict=False))
+    environ = dict(zip(variables, as_text(data).split("\0"), strict=False))
     assert _is_bounded(at.detect(environ, tty=len(data) % 2 == 0))
     named = at.detect(environ | {"AGENT_TELEMETRY_DECLARED_NAMES": "1"}).agent
     assert named is None or re.fullmatch("[a-z0-9][a-z0-9-]{0,63}", named)
 
 
 def version(data: bytes) -> None:
-    for found in (parse_version(os.fsdecode(data)), manifest_version(data)):
+    for found in (parse_version(as_text(data)), manifest_version(data)):
         assert found is None or (VERSION.fullmatch(found) and parse_version(found) == found)
 
 
@@ -44,7 +43,7 @@ def proc_record(data: bytes) -> None:
     _, parent = parse_stat(data)
     assert parent is None or parent >= 0
     # The kernel puts any name between the brackets, and it must come back whole.
-    assert parse_stat(b"7 (" + data + b") S 42 7 7 0") == (os.fsdecode(data), 42)
+    assert parse_stat(b"7 (" + data + b") S 42 7 7 0") == (as_text(data), 42)
     name, exe, *argv = [*parse_cmdline(data), "", ""]
     process = at.Process(name, exe, clean_arguments(argv), 7)
     arguments_matter(process, _state.registry)
@@ -53,7 +52,7 @@ def proc_record(data: bytes) -> None:
 
 def user_agent(data: bytes) -> None:
     names = ("User-Agent", "Fly-Client-Interactive", "Fly-Client-Agent", "Fly-Client-CI")
-    for text in (data.decode("latin-1"), os.fsdecode(data)):
+    for text in (data.decode("latin-1"), as_text(data)):
         headers = dict(zip(names, text.split("\0"), strict=False))
         caller = http.identify_caller(headers)
         assert caller.agent in NAMES

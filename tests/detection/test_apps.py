@@ -109,6 +109,9 @@ def test_what_only_resembles_an_app_loses_no_agent(command):
         (at.Process("droid", "/usr/bin/bash"), None),
         (at.Process("claude", "/usr/bin/perl5.36"), None),
         ("python3 /h/bin/codex", None),
+        (windows("C:\\project\\.venv\\Scripts\\droid.exe"), None),
+        (windows("C:\\Python312\\Scripts\\hermes.exe"), "hermes-agent"),
+        (windows("C:\\Scripts\\droid.exe"), "droid"),
         ("node /h/bin/aider", None),
     ],
 )

@@ -1,7 +1,7 @@
 """Every case, against the whole registry."""
 
 import pytest
-from support import as_a_reader_delivers, detect_case, load_cases
+from support import as_a_reader_delivers, as_psutil_delivers, detect_case, load_cases
 
 import agent_telemetry as at
 from agent_telemetry._registry.agents import AGENTS
@@ -11,7 +11,11 @@ from agent_telemetry._text import is_slug
 ALL = load_cases("*/*.json", "reported.json", "guards.json", "registry.json")
 
 
-@pytest.mark.parametrize("options", [{}, {"deliver": as_a_reader_delivers}], ids=["whole", "read"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"deliver": as_a_reader_delivers}, {"deliver": as_psutil_delivers}],
+    ids=["whole", "proc", "psutil"],
+)
 @pytest.mark.parametrize("case", ALL, ids=lambda case: case["id"])
 def test_case(case, options):
     found = detect_case(case, **options)

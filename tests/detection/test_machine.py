@@ -184,6 +184,54 @@ def test_a_parent_younger_than_its_child_has_a_reused_pid(machine):
     assert list(psutil_tree.walk_psutil(lambda _: True)) == [shell]
 
 
+@pytest.mark.parametrize("method", ["name", "exe", "cmdline", "create_time"])
+@pytest.mark.parametrize("error", [SystemError(), psutil.AccessDenied()], ids=repr)
+def test_an_ancestor_that_raises_does_not_end_the_walk(machine, monkeypatch, method, error):
+    broken, codex = machine.start(process("sh"), process("codex"))
+    original = getattr(psutil.Process, method)
+
+    def raising(self):
+        if self.pid == broken.pid:
+            raise error
+        return original(self)
+
+    monkeypatch.setattr(psutil.Process, method, raising)
+    assert list(psutil_tree.walk_psutil(lambda _: True))[1:] == [codex]
+
+
+def test_psutil_reads_no_arguments_by_accident(machine, monkeypatch):
+    reads = []
+    monkeypatch.setattr(psutil.Process, "cmdline", lambda self: reads.append(self.pid) or [])
+    ancestors = machine.start(at.Process("a-name-of-15-letters", "/a"), at.Process("hides-its-exe"))
+    assert list(psutil_tree.walk_psutil(lambda _: False)) == ancestors
+    assert reads == []
+
+
+def test_on_windows_processes_are_listed_once_and_a_closed_one_is_passed(machine, monkeypatch):
+    _, closed, codex = machine.start(process("cmd"), process("service"), process("codex"))
+    calls, listing, opening = [], psutil._ppid_map, psutil.Process
+
+    def process_unless_closed(pid=None):
+        if pid == closed.pid:
+            raise psutil.AccessDenied
+        return opening(pid)
+
+    monkeypatch.setattr(psutil_tree.sys, "platform", "win32")
+    monkeypatch.setattr(psutil, "_ppid_map", lambda: calls.append("list") or listing())
+    monkeypatch.setattr(opening, "ppid", lambda self: calls.append("ppid"))
+    monkeypatch.setattr(psutil, "Process", process_unless_closed)
+    found = list(psutil_tree.walk_psutil(lambda _: True))
+    monkeypatch.undo()
+    assert (found[1:], calls) == ([at.Process(pid=closed.pid), codex], ["list"])
+
+
+@pytest.mark.parametrize(("platform", "walks"), [("android", 1), ("cygwin", 1), ("darwin", 0)])
+def test_any_system_with_proc_uses_it(machine, monkeypatch, platform, walks):
+    machine.start(process("codex"))
+    monkeypatch.setattr(walk, "sys", types.SimpleNamespace(platform=platform))
+    assert (machine.detect().agent, machine.walks) == ("codex", walks)
+
+
 def test_the_walk_is_bounded_in_depth(machine, read_ancestors, monkeypatch):
     monkeypatch.setattr(walk, "MAX_ANCESTORS", 2)
     ancestors = machine.start(*[process("sh")] * 3)

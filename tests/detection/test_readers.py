@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+import types
 
 import pytest
 from support import WITH_TREE, linux_only, python, run
@@ -12,7 +13,7 @@ import agent_telemetry as at
 from agent_telemetry import _state
 from agent_telemetry._decision.ancestors import arguments_matter
 from agent_telemetry._decision.programs import program_of
-from agent_telemetry._machine import proc
+from agent_telemetry._machine import proc, psutil_tree
 from agent_telemetry._machine.installed import installed_version, manifest_version
 from agent_telemetry._machine.psutil_tree import clean_arguments, skip_own_launchers
 
@@ -123,11 +124,30 @@ def test_reading_a_file_leaves_no_descriptor_open(tmp_path):
 
 def test_arguments_arrive_as_they_were_written():
     assert proc.parse_cmdline(b" a\0\0UNIX \0UNIX\0") == (" a", "", "UNIX ", "UNIX")
-    assert clean_arguments(["codex", "A=b=c", "\udcff"]) == ("codex", "?")
+    assert clean_arguments(["codex", "A=b=c", "\udcff"]) == ("codex", "A=b=c", "?")
 
 
-def test_arguments_are_bounded_and_hold_no_environment():
-    assert clean_arguments(["pi", "", "TOKEN=secret", "--model=x"]) == ("pi", "", "--model=x")
+@pytest.mark.parametrize("padding", ["", "a", "ab"])
+def test_a_character_cut_in_half_loses_only_its_argument(padding):
+    assert clean_arguments(["claude", "-p", padding + "\u4fee" * 2000]) == ("claude", "-p", "...")
+
+
+@pytest.mark.parametrize(
+    ("platform", "words", "kept"),
+    [
+        ("darwin", ["pi", "", "TOKEN=secret", "HOME=/h"], 1),
+        ("darwin", ["codex", "-c", "model=o3", "exec"], 4),
+        ("darwin", ["codex", "--model=o3"], 2),
+        ("darwin", ["codex", "exec"], 2),
+        ("win32", ["make", "A=b"], 2),
+    ],
+)
+def test_only_what_follows_a_macos_title_is_dropped(monkeypatch, platform, words, kept):
+    monkeypatch.setattr(psutil_tree, "sys", types.SimpleNamespace(platform=platform))
+    assert clean_arguments(words) == tuple(words[:kept])
+
+
+def test_arguments_are_bounded():
     assert clean_arguments(["codex", "-m", "x" * 9000, "exec"]) == ("codex", "-m", "...")
     assert proc.parse_cmdline(b"pi".ljust(proc.MAX_BYTES, b"\0")) == ("pi",)
 

@@ -53,7 +53,7 @@ def arguments_matter(process: Process, registry: Registry) -> bool:
         return False
     program = program_of(process)
     return bool(
-        any(name in registry.by_program for name in program.native_names)
+        any(name in registry.by_program for name in (*program.native_names, program.launcher))
         or program_name(process.exe)[:1].isdigit()  # Claude Code's is named by its version.
         or _agent_installed_at(program, registry)
         or _app_running(process, program)

@@ -45,6 +45,8 @@ def program_of(process: Process) -> Program:
     interpreter = interpreter_of(process)
     if interpreter is None and _runs_other_scripts(exe):
         return Program(path=exe, interpreter="other", script=base_name(process.name))
+    if interpreter is None and _is_console_script(exe):
+        return script_run_by("python", (exe, *arguments))
     if interpreter is None:
         names = (program_name(exe), _name_in_title(process.name, exe), title)
         invoked_as = title if process.argv else None
@@ -91,6 +93,13 @@ def program_name(path: str) -> str:
         name = name.partition(target)[0]
     stem, _, ending = name.rpartition("-")
     return stem if stem and "." in ending and parse_version(ending) else name
+
+
+def _is_console_script(exe: str) -> bool:
+    """On Windows, pip makes an executable for a Python script, in an environment's `Scripts`."""
+    environment, found, file = exe.lower().rpartition("/scripts/")
+    is_pythons = any(word in base_name(environment) for word in ("env", "python", "conda"))
+    return bool(found) and is_pythons and "/" not in file and file.endswith(".exe")
 
 
 def _runs_other_scripts(exe: str) -> bool:

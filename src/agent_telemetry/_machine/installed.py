@@ -4,7 +4,7 @@ import os
 
 from .._registry.entry import Agent
 from .._text import npm_package_of, parse_version
-from .proc import read_start
+from .proc import as_text, read_start
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def installed_version(agent: Agent, paths: list[str]) -> str | None:
 def manifest_version(manifest: bytes) -> str | None:
     """The top-level "version" of a package.json, which may be cut short. `json` is costly."""
     # With escapes gone, every second piece is a string, and the rest is structure.
-    pieces = os.fsdecode(manifest).replace("\\\\", "").replace('\\"', "").split('"')
+    pieces = as_text(manifest).replace("\\\\", "").replace('\\"', "").split('"')
     depth = 0
     for index in range(1, len(pieces) - 3, 2):
         depth += pieces[index - 1].count("{") - pieces[index - 1].count("}")

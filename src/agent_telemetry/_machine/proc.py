@@ -14,7 +14,7 @@ MAX_BYTES = 4096
 def walk_proc(
     wants_arguments: "Callable[[Process], bool]", root: str = "/proc"
 ) -> "Iterator[Process]":
-    """Ancestors on Linux, nearest first, until one cannot be read."""
+    """Nearest first, until one cannot be read."""
     # Not `getppid`, which is wrong in a PID namespace that kept the outer /proc.
     _, pid = parse_stat(read_start(f"{root}/self/stat"))
     seen = set()
@@ -36,15 +36,20 @@ def parse_stat(record: bytes) -> tuple[str, int | None]:
     before, _, after = record.rpartition(b")")
     parent = b"".join(after.split(None, 2)[1:2])
     is_pid = parent.isdigit() and len(parent) <= 10
-    return os.fsdecode(before.partition(b"(")[2]), int(parent) if is_pid else None
+    return as_text(before.partition(b"(")[2]), int(parent) if is_pid else None
 
 
 def parse_cmdline(record: bytes) -> tuple[str, ...]:
-    words = os.fsdecode(record).rstrip("\0").split("\0")
+    words = as_text(record).rstrip("\0").split("\0")
     # A full record was cut short, unless it ends in the padding of a process that set its title.
     if len(record) >= MAX_BYTES and not record.endswith(b"\0\0"):
         words[-1] = "..."  # Shows that more follows, such as a subcommand.
     return tuple(words) if words != [""] else ()
+
+
+def as_text(data: bytes) -> str:
+    """It never raises, even on a character that was cut in half, and a path stays usable."""
+    return data.decode(errors="surrogateescape")
 
 
 def read_start(path: str, size: int = MAX_BYTES) -> bytes:

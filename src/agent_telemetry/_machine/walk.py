@@ -1,5 +1,6 @@
 """The walk up the process tree, bounded in depth and time."""
 
+import os
 import sys
 import time
 
@@ -29,8 +30,11 @@ def read_ancestors(wants_arguments: "Callable[[Process], bool]") -> tuple[Proces
 
 
 def _walk(wants_arguments: "Callable[[Process], bool]") -> "Iterator[Process]":
-    if sys.platform == "linux":
+    # Android and Cygwin have /proc too. On Windows, that path would be anyone's folder.
+    if sys.platform == "linux" or (
+        sys.platform not in ("darwin", "win32") and os.path.exists("/proc/self/stat")
+    ):
         return walk_proc(wants_arguments)
-    from .psutil_tree import walk_psutil  # Loaded on first use: Linux never needs it.
+    from .psutil_tree import walk_psutil  # Loaded on first use, since psutil is costly.
 
     return walk_psutil(wants_arguments)
