@@ -78,6 +78,9 @@ def test_a_person_in_an_app_that_an_agent_opened_is_no_agent(command, app):
         "/h/Cursor.app.old/tool",
         "/A/Cursor.app/Contents/Resources/app/resources/helpers/node build.js",
         "python3 code.py",
+        "python3 /h/code",
+        "/h/out-takes/bootstrap-fork",
+        "node /h/code-serve/out/node/entry.js",
         "python3 /v/bin/jupyter-nbconvert",
         "node /h/.vscode-server/build.js",
         "vim code",
@@ -109,6 +112,13 @@ def test_what_only_resembles_an_app_loses_no_agent(command):
         (at.Process("droid", "/usr/bin/bash"), None),
         (at.Process("claude", "/usr/bin/perl5.36"), None),
         ("python3 /h/bin/codex", None),
+        ("python3 -Imaider", "aider"),
+        ("/h/xcodex-wrapped", None),
+        ("/h/.codex", None),
+        ("/h/cursor-agent-1.2", "cursor"),
+        (f"{SERVER} /p/node_modules/cline/cli.js", None),
+        (windows("C:\\scripts\\miniconda3\\Scripts\\droid.exe"), None),
+        (windows("C:\\venv\\Scripts\\tools\\droid.exe"), "droid"),
         (windows("C:\\project\\.venv\\Scripts\\droid.exe"), None),
         (windows("C:\\Python312\\Scripts\\hermes.exe"), "hermes-agent"),
         (windows("C:\\Scripts\\droid.exe"), "droid"),
@@ -172,6 +182,41 @@ def test_opencodes_terminal_for_people():
     assert stack(env, "opencode run", "zsh", desktop) == stack(OPENCODE, desktop) == ("opencode",)
 
 
+@pytest.mark.parametrize(
+    ("env", "commands", "reason"),
+    [
+        (CODEX, [CODE, "codex"], "its process is beyond the app vscode, where a person sits"),
+        (
+            CODEX,
+            [CODE],
+            "only its own process sets this, and that is not between here and the app vscode",
+        ),
+        (OPENCODE, [CODE], "the agent that sets it was lowered"),
+        (
+            {"OPENCODE_TERMINAL": "1"},
+            ["opencode"],
+            "this is the terminal that it opens for a person",
+        ),
+        (
+            {"AI_AGENT": "github_copilot_vscode_agent"},
+            ["claude", CODE],
+            "without the editor's other markers, this names only the host of an agent in the tree",
+        ),
+    ],
+)
+def test_explain_gives_the_reason(env, commands, reason):
+    assert f"lowered: {reason}\n" in explanation(working(env, *commands)) + "\n"
+
+
+def test_an_ancestor_that_hides_its_executable_is_known_by_its_arguments():
+    assert stack({}, at.Process("worker", None, ("node", "/usr/bin/gemini"))) == ("gemini-cli",)
+
+
+def test_a_lowered_flag_never_speaks_for_an_unregistered_agent():
+    found = at.detect({"AI_AGENT": "1", "AGENT": "mine@2"})
+    assert (found.confidence, found.signal, found.version) == ("high", "AGENT", "2")
+
+
 def test_a_flag_stands_beside_a_lowered_agent_that_does_not_set_it():
     assert stack(CODEX | {"AGENT": "1"}, CODE) == ("other",)
     assert stack(OPENCODE | {"AI_AGENT": "1"}, CODE) == ("other",)
@@ -206,6 +251,7 @@ def test_a_fork_is_one_agent(env, stack_wanted):
         ("cli", "", "claude fix|it", False),
         ("cli", "", "claude -p fix|it", True),
         ("cli", "", f"claude --append-system-prompt {'x' * 5000} -p", None),
+        ("cli", "", f"claude {'x' * 5000} -p", None),
         ("cli", "", "make", None),
     ],
     ids=lambda value: str(value)[:20],

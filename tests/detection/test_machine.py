@@ -184,6 +184,11 @@ def test_a_parent_younger_than_its_child_has_a_reused_pid(machine):
     assert list(psutil_tree.walk_psutil(lambda _: True)) == [shell]
 
 
+def test_our_own_parents_pid_may_be_reused_too(machine):
+    machine.start(process("codex"), born=[500, 900])
+    assert list(psutil_tree.walk_psutil(lambda _: True)) == []
+
+
 @pytest.mark.parametrize("method", ["name", "exe", "cmdline", "create_time"])
 @pytest.mark.parametrize("error", [SystemError(), psutil.AccessDenied()], ids=repr)
 def test_an_ancestor_that_raises_does_not_end_the_walk(machine, monkeypatch, method, error):
@@ -225,7 +230,9 @@ def test_on_windows_processes_are_listed_once_and_a_closed_one_is_passed(machine
     assert (found[1:], calls) == ([at.Process(pid=closed.pid), codex], ["list"])
 
 
-@pytest.mark.parametrize(("platform", "walks"), [("android", 1), ("cygwin", 1), ("darwin", 0)])
+@pytest.mark.parametrize(
+    ("platform", "walks"), [("android", 1), ("cygwin", 1), ("darwin", 0), ("win32", 0)]
+)
 def test_any_system_with_proc_uses_it(machine, monkeypatch, platform, walks):
     machine.start(process("codex"))
     monkeypatch.setattr(walk, "sys", types.SimpleNamespace(platform=platform))

@@ -138,6 +138,7 @@ def test_a_character_cut_in_half_loses_only_its_argument(padding):
         ("darwin", ["pi", "", "TOKEN=secret", "HOME=/h"], 1),
         ("darwin", ["codex", "-c", "model=o3", "exec"], 4),
         ("darwin", ["codex", "--model=o3"], 2),
+        ("darwin", ["pi", "TOKEN=a=b"], 1),
         ("darwin", ["codex", "exec"], 2),
         ("win32", ["make", "A=b"], 2),
     ],

@@ -87,8 +87,8 @@ def _family(name: str) -> Parent:
 def program_name(path: str) -> str:
     """A file's name, less what packaging adds: a target, a version, or Nix's `.NAME-wrapped`."""
     name = base_name(path)
-    if name.startswith(".") and name.rstrip("_").endswith("-wrapped"):
-        name = name.lstrip(".").partition("-wrapped")[0]
+    if name.startswith(".") and name.endswith("-wrapped"):
+        name = name[1:].removesuffix("-wrapped")
     for target in _TARGETS:
         name = name.partition(target)[0]
     stem, _, ending = name.rpartition("-")
