@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-backends test-lowest lint docs probe probe-editor bench fuzz mutants
+.PHONY: demo test test-backends test-lowest test-windows lint docs probe probe-editor bench fuzz mutants
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
@@ -18,6 +18,10 @@ test-backends: $(VENV)/ready
 test-lowest: .venv-lowest/ready
 	.venv-lowest/bin/python -m pytest tests/outputs tests/detection/test_readers.py \
 		tests/http/test_counter.py
+
+# make test-windows [ARGS="-k shim"]. Installs Wine with apt, and a Windows Python with micromamba.
+test-windows:
+	PYTHON=$(PYTHON) tools/windows.sh -m pytest -n auto -ra $(ARGS)
 
 lint: $(VENV)/ready
 	$(BIN)/ruff check

@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import textwrap
 import time
@@ -23,7 +24,7 @@ from agent_telemetry._machine import proc, psutil_tree
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 CASES = TESTS / "cases"
-BIN = Path(sys.executable).parent
+BIN = Path(sysconfig.get_path("scripts"))
 FAULTS_FILE = Path(tempfile.gettempdir()) / f"agent-telemetry-faults-{os.getpid()}"
 
 CLAUDE = {
@@ -42,6 +43,19 @@ WITH_TREE = {"AGENT_TELEMETRY_PROCESS_TREE": "1"}
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
+
+
+def needs_linux(reason):
+    return pytest.mark.skipif(sys.platform != "linux", reason=reason)
+
+
+def not_on_windows(reason):
+    return pytest.mark.skipif(sys.platform == "win32", reason=reason)
+
+
+needs_fork = not_on_windows("Windows has no fork")
+needs_gunicorn = not_on_windows("gunicorn does not run on Windows")
+needs_uwsgi = needs_linux("uWSGI is installed only on Linux")
 
 
 def load_cases(*patterns):
@@ -159,7 +173,9 @@ class Server:
 def serve(*command, env=None):
     """Runs a server on 127.0.0.1. `{port}` in the command is its port."""
     port = free_port()
-    with tempfile.TemporaryDirectory() as folder, open(f"{folder}/log", "wb") as log:
+    # On Windows a server outlives its launcher by a moment, and holds on to its folder.
+    temporary = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    with temporary as folder, open(f"{folder}/log", "wb") as log:
         words = [str(word).replace("{port}", str(port)) for word in command]
         env = clean_env({"HOME": folder} | (env or {}))
         child = subprocess.Popen(words, env=env, cwd=folder, stdout=log, stderr=log)

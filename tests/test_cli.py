@@ -5,7 +5,7 @@ import sys
 from importlib.metadata import version
 
 import pytest
-from support import CLAUDE, WITH_TREE, cli, detect_case, linux_only, posix_only, run
+from support import CLAUDE, WITH_TREE, cli, detect_case, needs_linux, not_on_windows, run
 
 import agent_telemetry as at
 
@@ -107,7 +107,7 @@ def test_a_snapshot_shows_names_flags_and_markers_and_replays():
     assert "Read this before" in done.stderr
 
 
-@linux_only
+@needs_linux("runs a copy of /bin/sh through a link")
 def test_a_snapshot_shows_only_the_base_name_of_an_ancestor(tmp_path):
     (tmp_path / "CANARY").mkdir()
     (tmp_path / "CANARY-title").symlink_to(shutil.copy("/bin/sh", tmp_path / "CANARY/codex"))
@@ -139,7 +139,7 @@ def in_shell(script, **options):
     return run("sh", "-c", script, "sh", sys.executable, "-m", "agent_telemetry", **options)
 
 
-@posix_only
+@pytest.mark.xfail(sys.platform == "win32", reason="EINVAL is not taken for a closed pipe")
 @either_buffering
 @pytest.mark.parametrize("arguments", OUTPUTS)
 def test_a_closed_pipe_ends_quietly(arguments, env):
@@ -149,7 +149,7 @@ def test_a_closed_pipe_ends_quietly(arguments, env):
         assert cli(*arguments.split(), stdout=pipe, env=env, status=141).stderr == ""
 
 
-@linux_only
+@needs_linux("writes to /dev/full")
 @either_buffering
 @pytest.mark.parametrize("arguments", ["", "--snapshot", "--help"])
 def test_a_full_disk_is_not_taken_for_no_agent(arguments, env):
@@ -157,7 +157,7 @@ def test_a_full_disk_is_not_taken_for_no_agent(arguments, env):
     assert done.stderr == "agent-telemetry: cannot write the output: No space left on device\n"
 
 
-@linux_only
+@needs_linux("limits the size of a file with ulimit")
 @either_buffering
 def test_output_that_is_cut_short_is_an_error(env, tmp_path):
     script = 'ulimit -f 1; "$@" agents --format json >out'
@@ -165,7 +165,7 @@ def test_output_that_is_cut_short_is_an_error(env, tmp_path):
     assert "File too large" in in_shell(script, env=env, cwd=tmp_path, status=74).stderr
 
 
-@linux_only
+@needs_linux("writes to /dev/full")
 @either_buffering
 @pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
 def test_without_stderr_the_output_and_status_stay_the_same(redirection, env):
@@ -173,7 +173,7 @@ def test_without_stderr_the_output_and_status_stay_the_same(redirection, env):
     assert in_shell(f'"$@" --wrong {redirection}', env=env, status=2).stdout == ""
 
 
-@posix_only
+@not_on_windows("closes stdout with a POSIX shell")
 def test_without_stdout_the_status_still_answers():
     assert in_shell('"$@" >&-', env=CLAUDE).stderr == ""
     assert in_shell('"$@" >&-', status=1).stderr == ""

@@ -6,6 +6,7 @@ also saved under that name, for the later blocks of its page.
 """
 
 import doctest
+import os
 import re
 import shutil
 import subprocess
@@ -13,7 +14,7 @@ import sys
 
 import agents_table
 import pytest
-from support import CLAUDE, ROOT, posix_only, run
+from support import CLAUDE, ROOT, not_on_windows, run
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)
@@ -23,29 +24,32 @@ def blocks(page):
     return BLOCK.findall(page.read_text("utf-8"))
 
 
+NEEDS = {"sh": not_on_windows("the block is for a POSIX shell")}
 RUNNABLE = [
-    pytest.param(page, index, id=f"{page.stem}-{index}")
+    pytest.param(page, index, id=f"{page.stem}-{index}", marks=NEEDS.get(language, ()))
     for page in PAGES
     for index, (language, _, output) in enumerate(blocks(page))
     if language == "python" or (language == "sh" and output)
 ]
 
 
-@posix_only
 @pytest.mark.parametrize(("page", "index"), RUNNABLE)
 def test_block(page, index, tmp_path):
     for _, code, _ in blocks(page)[: index + 1]:
         if named := re.match(r"# (\w+\.\w+)\n", code):
-            (tmp_path / named[1]).write_text(code)
+            (tmp_path / named[1]).write_text(code, "utf-8")
     language, code, expected = blocks(page)[index]
+    if '"fork"' in code and not hasattr(os, "fork"):
+        pytest.skip("Windows has no fork")
     if language == "sh":
         if "jq " in code:
             (tmp_path / "jq").symlink_to(shutil.which("jq") or pytest.skip("needs jq"))
         command = ["sh", "-ec", f'PATH="$PATH:{tmp_path}"\n{code}']
     else:
-        (tmp_path / "block.py").write_text(code)
+        (tmp_path / "block.py").write_text(code, "utf-8")
         command = [sys.executable, "block.py"]
     output = run(*command, cwd=tmp_path, env=CLAUDE, stderr=subprocess.STDOUT).stdout
+    expected = expected.replace("\n...\n", "\n...")  # Such a line can also stand for no line.
     assert doctest.OutputChecker().check_output(expected, output, doctest.ELLIPSIS), output
 
 

@@ -10,7 +10,16 @@ import zipapp
 from pathlib import Path
 
 import pytest
-from support import CLAUDE, WITH_TREE, linux_only, namespace, posix_only, python, run
+from support import (
+    CLAUDE,
+    WITH_TREE,
+    namespace,
+    needs_fork,
+    needs_linux,
+    not_on_windows,
+    python,
+    run,
+)
 
 import agent_telemetry as at
 from agent_telemetry import _examine
@@ -28,6 +37,7 @@ if (at.current().agent, guard.faults) != ("v0", []):
     raise SystemExit(3)
 """
 THROUGH_PSUTIL = "import os, sys; sys.platform = 'darwin'"
+LONGEST_VALUE = 32_000 if sys.platform == "win32" else 100_000  # Near what a variable can hold.
 LOG_SET_UP = """
 import logging, sys
 logging.basicConfig(format="%(message)s %(ai_agent_name)s", stream=sys.stdout)
@@ -43,14 +53,16 @@ def test_interpreter_flags(flags):
     assert python(ANSWER, *flags, env=FORCED) == ""
 
 
-@posix_only
 @pytest.mark.parametrize(
     "before",
     [
         "import os; os.closerange(0, 3)",
         "import sys; sys.stdin = sys.stdout = sys.stderr = None",
         "import sys; sys.stdout.close(); del sys.stdin",
-        "import os, tempfile; os.chdir(folder := tempfile.mkdtemp()); os.rmdir(folder)",
+        pytest.param(
+            "import os, tempfile; os.chdir(folder := tempfile.mkdtemp()); os.rmdir(folder)",
+            marks=not_on_windows("Windows does not delete a working folder"),
+        ),
         f"{THROUGH_PSUTIL}; sys.modules['psutil'] = None",
     ],
     ids=["closed streams", "no streams", "closed files", "deleted folder", "psutil missing"],
@@ -59,32 +71,33 @@ def test_odd_hosts(before):
     assert python(before + ANSWER, env=FORCED) == ""
 
 
-@posix_only
-@pytest.mark.parametrize("value", ["\udcff\udcfe", "9" * 100_000, "_/@" * 33_000])
+@pytest.mark.parametrize(
+    "value",
+    ["\udcff\udcfe", "9" * LONGEST_VALUE, "_/@" * (LONGEST_VALUE // 3)],
+    ids=["undecodable", "digits", "separators"],
+)
 def test_odd_values(value):
     names = ["AI_AGENT", "AGENT", "CLAUDECODE", "CLAUDE_PID", "CLAUDE_CODE_EXECPATH", "PS1"]
     assert python(ANSWER, env=FORCED | dict.fromkeys(names, value)) == ""
 
 
-@posix_only
 def test_ten_thousand_variables():
     assert python(ANSWER, env=FORCED | {f"V{index}": "x" for index in range(10_000)}) == ""
 
 
-@posix_only
 def test_a_psutil_that_warns_and_raises_loses_only_the_tree(tmp_path):
     (tmp_path / "psutil.py").write_text("import warnings; warnings.warn('old'); raise RuntimeError")
     assert python(THROUGH_PSUTIL + ANSWER, env=FORCED | {"PYTHONPATH": str(tmp_path)}) == ""
 
 
-@linux_only
+@needs_linux("hides /proc in a mount namespace")
 def test_no_proc():
     script = 'mount -t tmpfs none /proc && exec "$0" -c "$1"'
     done = run(*namespace("--mount"), "sh", "-c", script, sys.executable, ANSWER, env=FORCED)
     assert done.stdout == done.stderr == ""
 
 
-@linux_only
+@needs_linux("names a program with bytes that only Linux allows")
 def test_three_hundred_oddly_named_ancestors(tmp_path):
     shell = shutil.copy("/bin/sh", tmp_path / "\udce2\udc82) 1 (\n")
     (tmp_path / "down").write_text(
@@ -105,7 +118,7 @@ def test_a_zipapp_with_no_other_package(tmp_path):
     assert (done.stdout, done.stderr) == ("True\n", "")
 
 
-@linux_only
+@needs_linux("lists what is opened in /proc")
 def test_the_import_only_reads():
     code = """
         import os, sys, _thread
@@ -121,7 +134,7 @@ def test_the_import_only_reads():
     assert python(code, "-B", env=FORCED).splitlines() == ["set()", "set()", "[]", "{'stat'}"]
 
 
-@linux_only
+@needs_linux("other systems load psutil")
 def test_the_import_loads_no_module_but_our_own():
     code = f"""
         import os, sys, time
@@ -165,7 +178,7 @@ def test_logging_across_threads():
     assert set(seen) <= {("claude-code", "2.1.358"), ("codex", "1")}
 
 
-@posix_only
+@needs_fork
 def test_a_fork_in_mid_log():
     code = """
 import os, threading
@@ -243,7 +256,7 @@ log("one")
     ]
 
 
-@linux_only
+@needs_linux("ddtrace runs only in a network namespace")
 @pytest.mark.parametrize("order", ["add_ours(); patch()", "patch(); add_ours()"])
 def test_ddtrace_removes_its_own_patch_and_leaves_ours(order):
     code = f"""

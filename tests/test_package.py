@@ -6,6 +6,7 @@ import importlib
 import inspect
 import itertools
 import json
+import os
 import re
 import sys
 import typing
@@ -13,7 +14,7 @@ import venv
 from pathlib import Path
 
 import pytest
-from support import CLAUDE, CLAUDE_FIELDS, ROOT, posix_only, run
+from support import CLAUDE, CLAUDE_FIELDS, ROOT, run
 
 import agent_telemetry as at
 from agent_telemetry import http
@@ -138,13 +139,13 @@ def test_a_type_checker_sees_the_api_and_its_misuse(tmp_path):
     assert re.findall(r"use.py:(\d): error", done.stdout) == ["4", "5", "6"]
 
 
-@posix_only
 def test_the_wheel_works_alone_and_names_a_missing_extra(tmp_path):
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
-    venv.create(tmp_path / "env", symlinks=True)
-    bare, (wheel,) = tmp_path / "env/bin/python", tmp_path.glob("*.whl")
+    venv.create(tmp_path / "env", symlinks=os.name == "posix")
+    bare = tmp_path / "env" / ("bin/python" if os.name == "posix" else "Scripts/python.exe")
+    (wheel,) = tmp_path.glob("*.whl")
     run(sys.executable, "-m", "pip", "--python", bare, "install", "--no-deps", "--no-index", wheel)
-    assert list(tmp_path.glob("env/lib/*/site-packages/agent_telemetry/py.typed"))
+    assert list(tmp_path.glob("env/**/site-packages/agent_telemetry/py.typed"))
     assert (
         "claude-code" in run(bare.with_name("agent-telemetry"), "--format=otel", env=CLAUDE).stdout
     )

@@ -1,12 +1,9 @@
 """An agent's version, from packages that the test lays out on disk."""
 
 import pytest
-from support import linux_only
 
 from agent_telemetry import _state
 from agent_telemetry._machine import installed
-
-pytestmark = linux_only
 
 
 @pytest.fixture
@@ -18,7 +15,7 @@ def version(tmp_path, monkeypatch):
         for file in files:
             (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / file).write_text('{"name": "x", "version": "1.2.3"}')
-        paths = [path.replace("~", str(tmp_path)) for path in paths]
+        paths = [path.replace("~", tmp_path.as_posix()) for path in paths]
         return installed.installed_version(_state.registry.entry(agent), paths)
 
     return read

@@ -9,20 +9,19 @@ import pprint
 import sys
 
 import pytest
-from support import linux_only, posix_only, serve
-
-pytestmark = posix_only
+from support import needs_gunicorn, needs_uwsgi, serve
 
 # Each has one thread, so that the next request meets whatever the last one left in its context.
 GUNICORN = ["gunicorn", "--bind=127.0.0.1:{port}", "twin_apps:wsgi"]
 UWSGI = ["uwsgi", "--http-socket=127.0.0.1:{port}", "--die-on-term", f"--home={sys.prefix}"]
-UVICORN = ["uvicorn", "--host=127.0.0.1", "--port={port}", "--loop=asyncio", "--lifespan=off"]
+UVICORN = [sys.executable, "-m", "uvicorn", "--host=127.0.0.1", "--port={port}", "--loop=asyncio"]
 SERVERS = {
     "gunicorn": GUNICORN,
     "gunicorn-keep-alive": [*GUNICORN, "--worker-class=gthread"],
     "uwsgi": [*UWSGI, "--module=twin_apps:wsgi"],
-    "uvicorn": [*UVICORN, "twin_apps:asgi"],
+    "uvicorn": [*UVICORN, "--lifespan=off", "twin_apps:asgi"],
 }
+NEEDS = {"gunicorn": needs_gunicorn, "uwsgi": needs_uwsgi}
 WSGI_APPS = ["bare", "flask", "django", "wrapped-django"]
 ASGI_APPS = ["fastapi", "django", "wrapped-django"]
 ACTIONS = ["text", "empty", "file", "no/route", "raise", "raise-frozen"]
@@ -89,8 +88,9 @@ def cases():
     for server in SERVERS:
         for app in ASGI_APPS if server == "uvicorn" else WSGI_APPS:
             for action in ACTIONS + (BARE_ACTIONS if app == "bare" else []):
-                marks = [linux_only] if server == "uwsgi" else []
-                yield pytest.param(server, f"/{app}/{action}", marks=marks)
+                yield pytest.param(
+                    server, f"/{app}/{action}", marks=NEEDS.get(SERVERS[server][0], ())
+                )
 
 
 @pytest.mark.parametrize(("name", "path"), list(cases()))

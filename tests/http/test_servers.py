@@ -15,16 +15,14 @@ from support import (
     ROOT,
     TESTS,
     eventually,
-    linux_only,
-    posix_only,
+    needs_gunicorn,
+    needs_uwsgi,
     run,
     serve,
     serve_example_api,
 )
 
 from agent_telemetry.http import instrument
-
-pytestmark = posix_only
 
 UVICORN = ["uvicorn", "--host=127.0.0.1", "--port={port}"]
 GUNICORN = ["gunicorn", "--bind=127.0.0.1:{port}", "--workers=2", "--threads=4"]
@@ -34,9 +32,13 @@ SERVERS = {
     "django": ([*GUNICORN, "django_app:app"], "GET /v1/apps/<name>"),
     "django-asgi": ([*UVICORN, "django_app:asgi"], "GET /v1/apps/<name>"),
 }
+KINDS = {
+    kind: pytest.param(kind, marks=[needs_gunicorn] if "gunicorn" in command else [])
+    for kind, (command, _) in SERVERS.items()
+}
 
 
-@pytest.fixture(scope="module", params=SERVERS)
+@pytest.fixture(scope="module", params=KINDS.values())
 def server(request, tmp_path_factory):
     command, route = SERVERS[request.param]
     env = {"PROMETHEUS_MULTIPROC_DIR": str(tmp_path_factory.mktemp("metrics"))}
@@ -47,7 +49,7 @@ def server(request, tmp_path_factory):
 
 
 def only(*kinds):
-    return pytest.mark.parametrize("server", kinds, indirect=True)
+    return pytest.mark.parametrize("server", [KINDS[kind] for kind in kinds], indirect=True)
 
 
 def get(server, path, agent):
@@ -170,7 +172,7 @@ def test_a_client_that_leaves_django_is_no_5xx(server, when, agent, status):
     expect_counts(server, agent, {("GET /v1/stall/<when>", status): 1})
 
 
-@linux_only
+@needs_uwsgi
 @pytest.mark.parametrize("module", ["flask_app", "django_app"])
 def test_uwsgi_sends_a_file_through_its_file_wrapper(module, tmp_path):
     command = ["uwsgi", "--http-socket=127.0.0.1:{port}", "--die-on-term", f"--home={sys.prefix}"]

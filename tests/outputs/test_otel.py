@@ -3,7 +3,7 @@ from opentelemetry.sdk.metrics import MeterProvider
 from opentelemetry.sdk.metrics.export import InMemoryMetricReader
 from opentelemetry.sdk.resources import Resource, get_aggregated_resources
 from opentelemetry.sdk.trace import TracerProvider
-from support import CLAUDE, posix_only, python
+from support import CLAUDE, needs_fork, python
 
 import agent_telemetry as at
 from agent_telemetry.otel import AgentResourceDetector, agent_resource, parent_trace_context
@@ -71,7 +71,7 @@ def test_it_merges_with_any_schema_and_never_changes():
     assert dict(merged.attributes) == {"x.name": "claude-code", "x.ci": False}
 
 
-@posix_only
+@needs_fork
 def test_the_resource_survives_a_fork():
     code = """
         import os

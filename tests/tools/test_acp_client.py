@@ -5,9 +5,9 @@ import sys
 
 import pytest
 from probe.inside import ACP_CLIENT
-from support import posix_only, run
+from support import not_on_windows, run
 
-pytestmark = posix_only
+pytestmark = not_on_windows("the probe starts agents with POSIX command lines")
 
 
 @pytest.mark.parametrize(

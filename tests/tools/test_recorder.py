@@ -10,9 +10,9 @@ from probe.judge import faults
 from probe.recorder import record
 from probe.runner import Run
 from probe.scenarios import SCENARIOS, choose
-from support import detect_case, load_cases, posix_only
+from support import detect_case, load_cases, not_on_windows
 
-pytestmark = posix_only
+pytestmark = not_on_windows("the probe records POSIX paths")
 
 (CODEX_IN_CLAUDE,) = (s for s in SCENARIOS if s.id == "codex--nested-in-claude-code")
 INSTALLS = {
