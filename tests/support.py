@@ -41,9 +41,6 @@ CLAUDE_FIELDS = {
 }
 WITH_TREE = {"AGENT_TELEMETRY_PROCESS_TREE": "1"}
 
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
-
 
 def needs_linux(reason):
     return pytest.mark.skipif(sys.platform != "linux", reason=reason)

@@ -139,7 +139,6 @@ def in_shell(script, **options):
     return run("sh", "-c", script, "sh", sys.executable, "-m", "agent_telemetry", **options)
 
 
-@pytest.mark.xfail(sys.platform == "win32", reason="EINVAL is not taken for a closed pipe")
 @either_buffering
 @pytest.mark.parametrize("arguments", OUTPUTS)
 def test_a_closed_pipe_ends_quietly(arguments, env):

@@ -8,7 +8,7 @@ import warnings
 
 import psutil
 import pytest
-from support import CLAUDE, linux_only, process
+from support import CLAUDE, needs_linux, process
 
 import agent_telemetry as at
 from agent_telemetry import _state
@@ -16,7 +16,7 @@ from agent_telemetry._machine import environment, proc, psutil_tree, walk
 from agent_telemetry._registry.entry import Agent
 from agent_telemetry._registry.lookup import Registry
 
-pytestmark = linux_only
+pytestmark = needs_linux("the made-up /proc is in Linux's format, which psutil reads only there")
 
 
 class Machine:

@@ -7,7 +7,7 @@ import sys
 import types
 
 import pytest
-from support import WITH_TREE, linux_only, python, run
+from support import WITH_TREE, needs_linux, python, run
 
 import agent_telemetry as at
 from agent_telemetry import _state
@@ -28,7 +28,7 @@ print(json.dumps([[next(walk)._asdict() for _ in range(3)] for walk in walks]))
 """
 
 
-@linux_only
+@needs_linux("it needs /proc")
 def test_both_readers_give_the_same_tree(tmp_path):
     odd = shutil.copy("/bin/sh", tmp_path / "a) (b c")
     (tmp_path / "aider").write_text(RELAY)
@@ -56,7 +56,7 @@ def test_a_real_ancestor_gives_the_name_and_the_installed_version(tmp_path, read
     assert done.stdout == "aider 0.86.2 True python\n"
 
 
-@linux_only
+@needs_linux("it needs /proc")
 def test_a_deleted_executable_keeps_its_name(tmp_path):
     agent = shutil.copy("/bin/sh", tmp_path / "codex")
     script = f"rm {agent}; agent-telemetry --format json; :"
@@ -64,7 +64,7 @@ def test_a_deleted_executable_keeps_its_name(tmp_path):
     assert (found["agent"], found["source"]) == ("codex", "process")
 
 
-@linux_only
+@needs_linux("it needs a pseudo-terminal")
 def test_a_real_terminal_is_seen():
     code = """
         import os, pty
@@ -83,7 +83,7 @@ def made_up_proc(root, parents):
     return str(root)
 
 
-@linux_only
+@needs_linux("it needs /proc")
 @pytest.mark.parametrize(
     ("parents", "pids"),
     [
@@ -113,7 +113,7 @@ def test_a_name_cannot_pass_for_a_parents_pid(record, parsed):
     assert proc.parse_stat(record) == parsed
 
 
-@linux_only
+@needs_linux("it needs /proc")
 def test_reading_a_file_leaves_no_descriptor_open(tmp_path):
     (tmp_path / "file").write_bytes(b"abc")
     before = os.listdir("/proc/self/fd")
@@ -199,7 +199,7 @@ def version_on_disk(agent, *argv):
     return installed_version(_state.registry.entry(agent), [program.path])
 
 
-@linux_only
+@needs_linux("it needs symbolic links and a named pipe")
 def test_a_launcher_leads_to_its_npm_package(tmp_path):
     package = tmp_path / "lib/node_modules/@google/gemini-cli"
     package.mkdir(parents=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import difflib
+import errno
 import io
 import json
 import sys
@@ -22,6 +23,7 @@ _FEEDS = {"otel": render.otel_attributes, "headers": render.headers}
 
 _CANNOT_WRITE = 74  # EX_IOERR in sysexits.h.
 _CLOSED_PIPE = 141  # What a shell reports for a command that SIGPIPE ended.
+_CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL)  # Windows gives the second.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -34,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             status = int(stop.code or 0)
     message = errors.getvalue()
     failure = _write(output.getvalue(), sys.stdout)
-    if isinstance(failure, BrokenPipeError):
+    if failure and failure.errno in _CLOSED_PIPE_ERRORS:
         return _CLOSED_PIPE
     if failure:
         status = _CANNOT_WRITE
