@@ -29,9 +29,11 @@ PUBLIC = {
         "Capabilities": "context_files skill_dirs",
         "Claim": "agent confidence source signal",
         "Detection": "agent vendor version mode headless confidence source signal operator stack "
-        "claims corroborated ambiguous ci ci_provider interactive parent do_not_track",
+        "claims corroborated ambiguous ci ci_provider interactive parent do_not_track "
+        "surface sandboxed network_blocked",
         "Process": "name exe argv pid",
         "capabilities": "(name=None)",
+        "conversation_id": "()",
         "current": "()",
         "detect": "(environ=None, *, ancestors=None, tty=None, stderr_tty=None, "
         "minimum_confidence='medium')",
@@ -40,6 +42,7 @@ PUBLIC = {
         "known_agents": "()",
         "log_fields": f"(*, {OUTPUT})",
         "register": "(name, *, vendor=None, env=(), programs=(), version_env=None)",
+        "track_run": "(name, *, emit, commands=(), prefix='ai_agent_', fields=None)",
     },
     ".logging": {"AgentFilter": f"(*, {OUTPUT}, caller=False, patch_logging=True)"},
     ".structlog": {"AgentProcessor": f"(*, {OUTPUT}, caller=False)"},
@@ -47,6 +50,7 @@ PUBLIC = {
         "AgentResourceDetector": f"(*, {RESOURCE})",
         "agent_resource": f"(attributes=None, *, {RESOURCE})",
         "parent_trace_context": "()",
+        "trace_run": "(name, *, commands=(), tracer_provider=None)",
     },
     ".testing": {"override": "(**fields)"},
     ".http": {

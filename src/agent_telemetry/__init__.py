@@ -11,6 +11,7 @@ __all__ = [
     "Detection",
     "Process",
     "capabilities",
+    "conversation_id",
     "current",
     "detect",
     "is_agent",
@@ -18,12 +19,15 @@ __all__ = [
     "known_agents",
     "log_fields",
     "register",
+    "track_run",
 ]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._api import detect
+    from ._outputs.conversation import conversation_id
     from ._outputs.fields import log_fields
+    from ._outputs.run_events import track_run
     from ._register import register
     from .logging import AgentFilter
 else:  # Hidden from type checkers, which would otherwise accept any misspelt name.

@@ -4,9 +4,11 @@ import sys
 
 _MODULES = {
     "AgentFilter": "logging",
+    "conversation_id": "_outputs.conversation",
     "detect": "_api",
     "log_fields": "_outputs.fields",
     "register": "_register",
+    "track_run": "_outputs.run_events",
 }
 _package = sys.modules[__name__.rpartition(".")[0]]
 

@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     Operator = Literal["ci", "agent", "interactive", "unknown"]
     Parent = Literal["node", "python", "shell", "other"]
     Source = Literal["environment", "path", "process", "file", "user-agent"]
+    Surface = Literal["cli", "editor", "desktop", "sdk", "cloud"]
 else:  # Importing `typing` would cost as much as all the rest of our import.
-    Confidence = Mode = Operator = Parent = Source = str
+    Confidence = Mode = Operator = Parent = Source = Surface = str
     Any = Self = object
 
     def dataclass_transform(**_):
@@ -154,6 +155,9 @@ class Detection(PublicRecord, module="agent_telemetry"):
     interactive: bool = False
     parent: Parent = "other"
     do_not_track: bool = False
+    surface: Surface | None = None
+    sandboxed: bool | None = None
+    network_blocked: bool | None = None
 
     def __bool__(self) -> bool:
         return self.agent is not None

@@ -2,26 +2,36 @@
 
 from ._examine import examine
 from ._guard import guard
-from ._records import Capabilities, Detection
+from ._records import Capabilities, Detection, Record
 from ._registry.agents import AGENTS
 from ._registry.lookup import Registry
 
+
+class Override(Record):
+    """What a `testing.override` block shows."""
+
+    detection: Detection
+    conversation: str | None
+
+
 registry = Registry(AGENTS)
 detected = Detection()  # What the machine showed.
-overrides: list[Detection] = []  # One for each open `testing.override` block.
+agent_pid: int | None = None  # The process of that Detection's agent, if it is an ancestor.
+overrides: list[Override] = []  # One for each open block.
 active = detected  # The newest override, or else `detected`. Every log call reads it.
 
 
 def detect_afresh() -> None:
-    global detected
+    global detected, agent_pid
     with guard:
-        detected = examine(registry, "medium").detection
+        verdict = examine(registry, "medium")
+        detected, agent_pid = verdict.detection, verdict.run.pid if verdict.run else None
     refresh_active()
 
 
 def refresh_active() -> None:
     global active
-    active = [detected, *overrides][-1]
+    active = [detected, *(override.detection for override in overrides)][-1]
 
 
 def current() -> Detection:

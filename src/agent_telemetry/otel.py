@@ -1,4 +1,4 @@
-"""The agent's attributes on an OpenTelemetry resource, and its trace as our parent."""
+"""The agent's attributes on an OpenTelemetry resource, its trace as our parent, and a run's span."""
 
 from __future__ import annotations
 
@@ -6,23 +6,31 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from . import _state
 from ._extras import needs_extra
 from ._guard import guard
 from ._outputs.fields import (
     RESOURCE_FIELDS,
     RESOURCE_PREFIX,
-    check_detection,
     check_options,
     resource_values,
 )
+from ._outputs.run import Run, RunBlock, error_name
 from ._records import Detection
 
 with needs_extra("otel"):
-    from opentelemetry.context import Context, get_current
+    from opentelemetry.context import Context, attach, detach, get_current
     from opentelemetry.sdk.resources import Resource, ResourceDetector
+    from opentelemetry.trace import (
+        Span,
+        StatusCode,
+        TracerProvider,
+        get_tracer,
+        set_span_in_context,
+    )
     from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-__all__ = ["AgentResourceDetector", "agent_resource", "parent_trace_context"]
+__all__ = ["AgentResourceDetector", "agent_resource", "parent_trace_context", "trace_run"]
 
 
 class AgentResourceDetector(ResourceDetector):
@@ -44,7 +52,7 @@ class AgentResourceDetector(ResourceDetector):
 
     def detect(self) -> Resource:
         with guard:  # The SDK would log an exception's text.
-            ours = resource_values(check_detection(self._detection), self._prefix, self._fields)
+            ours = resource_values(self._detection, self._prefix, self._fields)
             theirs = _keys_in_environment()
             return Resource({key: value for key, value in ours.items() if key not in theirs})
         return Resource.get_empty()
@@ -76,6 +84,54 @@ def parent_trace_context() -> Context:
         carrier = {"traceparent": os.environ.get("TRACEPARENT", "")[:256]}
         return TraceContextTextMapPropagator().extract(carrier, get_current())
     return get_current()
+
+
+def trace_run(
+    name: str, *, commands: Iterable[str] = (), tracer_provider: TracerProvider | None = None
+) -> _TracedRun:
+    """`with trace_run(...):` around a whole CLI records it as one span, in the agent's trace."""
+    if not isinstance(tracer_provider, TracerProvider | None):
+        raise TypeError("tracer_provider must be a TracerProvider or None")
+    return _TracedRun(name, commands, tracer_provider)
+
+
+class _TracedRun(RunBlock):
+    """Not `start_as_current_span`, which would record an exception's text."""
+
+    def __init__(self, name: str, commands: Iterable[str], provider: TracerProvider | None) -> None:
+        super().__init__(name, commands)
+        self._provider = provider
+        self._span: Span | None = None
+
+    def __enter__(self) -> Run:
+        with guard:
+            self._begin()
+            if not _state.active.do_not_track:
+                attributes: dict[str, Any] = {
+                    "process.executable.name": self._name,
+                    "process.pid": self._pid,
+                    "run.command": self._command(),
+                    **resource_values(None, fields=(*RESOURCE_FIELDS, "surface", "conversation")),
+                }
+                tracer = get_tracer("agent_telemetry", tracer_provider=self._provider)
+                span = tracer.start_span(self._name, parent_trace_context(), attributes=attributes)
+                self._token, self._span = attach(set_span_in_context(span)), span
+        return self._run
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        with guard:
+            if self._span is None:
+                return
+            detach(self._token)
+            if self._is_forked_child():
+                return
+            code = self._exit_code(error)
+            self._span.set_attributes({"run.command": self._command(), "process.exit.code": code})
+            if code != 0:
+                # `_OTHER` is the convention's word for an error that has no class.
+                self._span.set_attribute("error.type", error_name(error) or "_OTHER")
+                self._span.set_status(StatusCode.ERROR)
+            self._span.end()
 
 
 def _keys_in_environment() -> set[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -18,6 +19,9 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "confidence": (*RANK, None),
     "source": ("environment", "path", "process", "file", "user-agent", None),
     "operator": ("ci", "agent", "interactive", "unknown"),
+    "surface": ("cli", "editor", "desktop", "sdk", "cloud", None),
+    "sandboxed": (True, None),
+    "network_blocked": (True, None),
     "parent": ("node", "python", "shell", "other"),
     **dict.fromkeys(("corroborated", "ambiguous", "ci", "interactive", "do_not_track"), _FLAG),
 }
@@ -27,24 +31,31 @@ def override(**fields: Any) -> AbstractContextManager[Detection]:
     """Inside the block, `current()` and the log outputs show these of Detection's fields.
 
     It is process-wide. It starts from a blank Detection, and derives what follows from `agent`.
+    `conversation` is what `conversation_id()` gives there.
     """
-    return _Override(_build(fields))
+    conversation = fields.pop("conversation", None)
+    if conversation is not None and not (
+        isinstance(conversation, str) and re.fullmatch("[0-9a-f]{16}", conversation)
+    ):
+        del conversation  # It may be a raw id, and error reporters print a traceback's locals.
+        raise ValueError("conversation must be None or 16 lowercase hex digits")
+    return _OverrideBlock(_state.Override(_build(fields), conversation))
 
 
-class _Override:
+class _OverrideBlock:
     """Not `contextmanager`, which is also a decorator that would hide a test class's tests."""
 
-    def __init__(self, detection: Detection) -> None:
-        self._detection = detection
+    def __init__(self, override: _state.Override) -> None:
+        self._override = override
 
     def __enter__(self) -> Detection:
-        _state.overrides.append(self._detection)
+        _state.overrides.append(self._override)
         _state.refresh_active()
-        return self._detection
+        return self._override.detection
 
     def __exit__(self, *_: object) -> None:
         # By identity, since blocks in different threads can end in any order.
-        _state.overrides.pop([id(each) for each in _state.overrides].index(id(self._detection)))
+        _state.overrides.pop([id(each) for each in _state.overrides].index(id(self._override)))
         _state.refresh_active()
 
 

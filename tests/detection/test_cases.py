@@ -20,10 +20,8 @@ ALL = load_cases("*/*.json", "reported.json", "guards.json", "registry.json")
 def test_case(case, options):
     found = detect_case(case, **options)
     got = found._asdict() | {"stack": list(found.stack)}
-    known = {
-        key: value for key, value in case.get("if_known", {}).items() if got.get(key) is not None
-    }
-    wanted = known | case["expect"]
+    known = {key: value for key, value in case.get("if_known", {}).items() if got[key] is not None}
+    wanted = known | case["expect"] | case.get("context", {})
     assert {key: got[key] for key in wanted} == wanted
     assert "canary" not in repr(found).lower()
     if "low_claim" in case:

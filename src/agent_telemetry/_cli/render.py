@@ -55,6 +55,12 @@ def explanation(verdict: Verdict) -> str:
         lines.append("Ambiguous, so the confidence is at most medium.")
     if len(found.stack) > 1:
         lines.append(f"Stack, outermost first: {' > '.join(found.stack)}")
+    if found.surface:
+        lines.append(f"Surface: {found.surface}.")
+    if found.sandboxed:
+        lines.append(
+            "Sandboxed" + (", with the network blocked." if found.network_blocked else ".")
+        )
     if found.ci:
         lines.append(f"The operator is ci, by {found.ci_provider or 'the CI variable'}.")
     return "\n".join(lines)

@@ -64,7 +64,8 @@ def _single_markers(registry: Registry) -> list[str]:
     markers: list[str | tuple[str, ...]] = [*CI_PROVIDERS]
     for agent in registry.agents.values():
         markers += agent.high + agent.medium + agent.low + agent.hints + agent.person_markers
-        markers += [marker for each in (agent.headless or {}).values() for marker in each]
+        for fact in (agent.headless, agent.surface, agent.sandboxed):
+            markers += [marker for each in (fact or {}).values() for marker in each]
     return [
         part for marker in markers for part in ([marker] if isinstance(marker, str) else marker)
     ]

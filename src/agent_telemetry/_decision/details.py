@@ -1,11 +1,12 @@
 """What is known of the winning agent's run: its version, and the facts in its registry entry."""
 
-from .._records import Mode, Record
+from .._records import Mode, Record, Surface
+from .._registry.agents import ANY_AGENT
 from .._registry.entry import Agent, Markers
-from .._text import parse_version
+from .._text import npm_package_of, parse_version
 from .evidence import Ancestor, Clue, Environment
 from .markers import any_matches
-from .programs import Program, argument_markers
+from .programs import Program, argument_markers, program_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,21 +22,23 @@ class AgentRun(Record):
     clues: list[Clue]
     environ: Environment
     programs: list[Program]  # What its own processes run, nearest first.
+    pid: int | None  # Of the outermost of those, which lasts as long as the run does.
+    host: Ancestor | None  # The parent of that process. With no process, the nearest app.
     is_nested_in_itself: bool
 
     def __repr__(self) -> str:
         return "AgentRun()"  # The environment holds secrets.
 
 
-def nearest_run(name: str, ancestors: list[Ancestor]) -> list[Ancestor]:
-    """An agent is often a few processes in a row. One that is further out is another run of it."""
-    run = []
+def nearest_run(name: str, ancestors: list[Ancestor]) -> tuple[list[Ancestor], Ancestor | None]:
+    """The agent's processes and their host. A process further out belongs to another run of it."""
+    run: list[Ancestor] = []
     for ancestor in ancestors:
         if ancestor.agent == name:
             run.append(ancestor)
-        elif run:
-            break
-    return run
+        elif run or ancestor.app:
+            return run, ancestor
+    return run, None
 
 
 def read_fact(fact: "dict[Value | None, Markers] | None", run: AgentRun) -> "Value | None":
@@ -66,6 +69,47 @@ def mode_of(run: AgentRun) -> Mode | None:
             return clue.mode
     # An outer run of the same agent may have set the marker, and the inner one left it standing.
     return None if run.is_nested_in_itself else read_fact(run.agent.mode, run)
+
+
+def surface_of(run: AgentRun) -> Surface | None:
+    """What its variables or arguments say, unless the program that drives it shows more."""
+    # The outermost process is the one that was started. An inner one may be its own server.
+    started = run._replace(programs=run.programs[-1:])
+    said = read_fact(run.agent.surface, started) or read_fact(ANY_AGENT.surface, started)
+    if said is not None and said != "sdk" and said != "server":
+        return said
+    if _has_acp_adapter(run):
+        return "editor"
+    app = run.host.app if run.host else None
+    if not run.programs:  # Only the app's own agent is known to work there with no process.
+        is_its_own = app and run.agent.name in (app.name, app.runs)
+        return app.kind if app and is_its_own else "sdk" if said == "sdk" else None
+    is_its_command = said is None and _is_its_own_command(started)
+    # An editor runs a terminal's command as its direct child too.
+    if app and not (is_its_command and app.kind == "editor"):
+        return app.kind
+    return "sdk" if said == "sdk" else "cli" if is_its_command else None
+
+
+def _is_its_own_command(run: AgentRun) -> bool:
+    """Not a script of its package that another program runs, and not a title with no arguments."""
+    names = run.agent.programs + run.agent.shared_programs
+    return any((each.invoked_as or "").partition(".")[0] in names for each in run.programs)
+
+
+def _has_acp_adapter(run: AgentRun) -> bool:
+    """Editors reach an agent over the Agent Client Protocol. Its adapters are called `NAME-acp`."""
+    parent = [program_of(run.host.process)] if run.host else []
+    return any(
+        name and name.endswith("-acp")
+        for program in run.programs + parent
+        for name in (program.invoked_as, npm_package_of(program.path)[0])
+    )
+
+
+def says_so(facts: "list[dict[bool | None, Markers] | None]", environ: Environment) -> bool | None:
+    """True if any of these facts holds by its variables, and else not known."""
+    return any(any_matches(fact[True], environ) for fact in facts if fact) or None
 
 
 def version_of(run: AgentRun) -> str | None:

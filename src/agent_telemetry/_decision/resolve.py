@@ -1,12 +1,13 @@
 """The decision: gather the evidence, apply the rules, order the agents, describe the innermost."""
 
 from .._records import OTHER, RANK, Claim, Confidence, Detection, Record, operator_of
+from .._registry.agents import ANY_AGENT
 from .._registry.ci import CI_PROVIDERS
 from .._registry.lookup import Registry
 from .._text import is_set
 from .ancestors import name_ancestors, tree_clues
 from .declarations import allows_tree, declared_clues
-from .details import AgentRun, mode_of, nearest_run, read_fact, version_of
+from .details import AgentRun, mode_of, nearest_run, read_fact, says_so, surface_of, version_of
 from .evidence import Evidence, Facts, Order, firm_agents
 from .markers import marker_clues, matches
 from .programs import family_of, program_of
@@ -70,6 +71,8 @@ def _order(evidence: Evidence) -> Order:
 def _describe_process(evidence: Evidence, order: Order) -> Detection:
     """The fields that hold whichever agent is the answer, and if none is."""
     facts, has_agent = evidence.facts, bool(firm_agents(evidence.clues))
+    # An inner agent cannot escape an outer one's sandbox.
+    agents = [*map(evidence.registry.entry, order.agents), ANY_AGENT] if has_agent else []
     return Detection(
         operator=operator_of(ci=evidence.in_ci, agent=has_agent, interactive=facts.tty),
         stack=tuple(order.agents) if has_agent else (),
@@ -79,6 +82,8 @@ def _describe_process(evidence: Evidence, order: Order) -> Detection:
         interactive=facts.tty,
         parent=family_of(evidence.ancestors[0].process) if evidence.ancestors else "other",
         do_not_track=is_set(facts.environ.get("DO_NOT_TRACK")),
+        sandboxed=says_so([agent.sandboxed for agent in agents], facts.environ),
+        network_blocked=says_so([agent.network_blocked for agent in agents], facts.environ),
     )
 
 
@@ -87,12 +92,14 @@ def _innermost_run(evidence: Evidence, order: Order) -> AgentRun:
     clues = [clue for clue in evidence.clues if clue.agent == name]
     if name == OTHER:  # Two declarations of unregistered names may be two agents.
         clues = [clue for clue in clues if clue.confidence != "low"][:1] or clues
-    ancestors = nearest_run(name, evidence.ancestors)
+    ancestors, host = nearest_run(name, evidence.ancestors)
     return AgentRun(
         agent=evidence.registry.entry(name),
         clues=[clue for clue in clues if clue.confidence != "low"] or clues,
         environ=evidence.facts.environ,
         programs=[program_of(ancestor.process) for ancestor in ancestors],
+        pid=ancestors[-1].process.pid if ancestors else None,
+        host=host,
         is_nested_in_itself=order.agents.count(name) > 1,
     )
 
@@ -109,6 +116,7 @@ def _describe_agent(found: Detection, run: AgentRun, order: Order) -> Detection:
         version=version_of(run),
         mode=mode_of(run),
         headless=read_fact(run.agent.headless, run),
+        surface=surface_of(run),
         confidence="medium" if order.ambiguous and confidence == "high" else confidence,
         source=best.source,
         signal=best.signal,

@@ -29,11 +29,15 @@ def read_ancestors(wants_arguments: "Callable[[Process], bool]") -> tuple[Proces
     return tuple(ancestors)
 
 
-def _walk(wants_arguments: "Callable[[Process], bool]") -> "Iterator[Process]":
-    # Android and Cygwin have /proc too. On Windows, that path would be anyone's folder.
-    if sys.platform == "linux" or (
+def has_proc() -> bool:
+    """Android and Cygwin have /proc too. On Windows, that path would be anyone's folder."""
+    return sys.platform == "linux" or (
         sys.platform not in ("darwin", "win32") and os.path.exists("/proc/self/stat")
-    ):
+    )
+
+
+def _walk(wants_arguments: "Callable[[Process], bool]") -> "Iterator[Process]":
+    if has_proc():
         return walk_proc(wants_arguments)
     from .psutil_tree import walk_psutil  # Loaded on first use, since psutil is costly.
 

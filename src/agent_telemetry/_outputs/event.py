@@ -45,7 +45,7 @@ class EventFields:
         if current is not _state.active:
             current, values = _state.active, {}
             for prefix, fields, detection, _ in self.options:
-                values |= log_values(current if detection is None else detection, prefix, fields)
+                values |= log_values(detection, prefix, fields)
             self.cached = current, values
         return values
 

@@ -9,7 +9,8 @@ LOG_PREFIX = "ai_agent_"
 LOG_FIELDS = ("name", "version", "mode", "confidence", "operator")
 RESOURCE_PREFIX = "ai_agent."
 RESOURCE_FIELDS = (*LOG_FIELDS, "headless")
-_CHOICES = ("name", *(name for name in Detection._fields if name not in ("stack", "claims")))
+_SCALARS = tuple(name for name in Detection._fields if name not in ("stack", "claims"))
+_CHOICES = ("name", *_SCALARS, "conversation")
 
 
 def check_options(
@@ -38,24 +39,39 @@ def check_detection(detection: object) -> Detection:
     return detection
 
 
-def field_values(detection: Detection, fields: Iterable[str]) -> dict[str, str | bool | None]:
-    """None where there is nothing to say, but the name is always there."""
-    name = detection.agent or "none"
-    return {f: name if f in ("name", "agent") else getattr(detection, f) for f in fields}
+def field_values(
+    detection: Detection | None, fields: Iterable[str]
+) -> dict[str, str | bool | None]:
+    """Of that Detection, or the current one. A value is None where there is nothing to say."""
+    found = check_detection(detection)
+    values: dict[str, str | bool | None] = {}
+    for field in fields:
+        if field in ("name", "agent"):
+            values[field] = found.agent or "none"
+        elif field != "conversation":
+            values[field] = getattr(found, field)
+        else:
+            from .conversation import conversation_id  # Loaded on first use: few outputs ask.
+
+            # A Detection holds no id, so only this process's own is known.
+            values[field] = conversation_id() if detection is None else None
+    return values
 
 
 def resource_values(
-    detection: Detection, prefix: str = RESOURCE_PREFIX, fields: Iterable[str] = RESOURCE_FIELDS
+    detection: Detection | None,
+    prefix: str = RESOURCE_PREFIX,
+    fields: Iterable[str] = RESOURCE_FIELDS,
 ) -> dict[str, str | bool]:
     values = field_values(detection, fields)
     return {prefix + field: value for field, value in values.items() if value is not None}
 
 
-def log_values(detection: Detection, prefix: str, fields: Iterable[str]) -> dict[str, str]:
-    texts = {}
+def log_values(detection: Detection | None, prefix: str, fields: Iterable[str]) -> dict[str, str]:
+    found, texts = check_detection(detection), {}
     for field, value in field_values(detection, fields).items():
         if value is None:
-            applies = detection.ci if field == "ci_provider" else bool(detection)
+            applies = found.ci if field == "ci_provider" else bool(found)
             value = "unknown" if applies else "none"
         texts[prefix + field] = str(value).lower() if isinstance(value, bool) else value
     return texts
@@ -69,4 +85,4 @@ def log_fields(
 ) -> dict[str, str]:
     """The log fields as a new dict, for loguru, Sentry's tags and anything else."""
     chosen = check_options(prefix, fields, detection, LOG_FIELDS)
-    return log_values(check_detection(detection), prefix, chosen)
+    return log_values(detection, prefix, chosen)

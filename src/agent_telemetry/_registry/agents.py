@@ -21,6 +21,8 @@ _DECLARED_ONLY = "Only a declaration names it."
 _WORKSPACE_ONLY = "Its markers show only its workspace, where a person may be typing."
 
 _CLAUDE_SESSION = ("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_EXECPATH")
+_CLAUDE_ENTRY = "CLAUDE_CODE_ENTRYPOINT"
+_CODEX_ORIGIN = "CODEX_INTERNAL_ORIGINATOR_OVERRIDE"
 _CURSOR_HOOK = ("CURSOR_PROJECT_DIR", "CURSOR_VERSION")
 _GEMINI_HOOK = ("GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR")
 _OLD_VSCODE_AGENT = (
@@ -40,6 +42,19 @@ _CODEX_VALUE_OPTIONS = (
     "-c", "--config", "--enable", "--disable", "--remote", "--remote-auth-token-env", "--env",
     "-i", "--image", "-m", "--model", "--local-provider", "-p", "--profile", "-s", "--sandbox",
     "-C", "--cd", "--add-dir", "-a", "--ask-for-approval",
+)
+
+# The facts that hold for any agent, wherever its own entry says nothing.
+ANY_AGENT = Agent(
+    "", None, "doc", "",
+    surface={
+        "editor": ("--acp", "--experimental-acp", "command:acp"),
+        "server": (
+            "command:serve", "command:server", "command:web", "command:gateway", "command:daemon",
+            "command:app-server", "command:mcp-server", "--server", "--stdio", "--input-format",
+        ),
+    },
+    sandboxed={True: ("SANDBOX_RUNTIME",)},  # Anthropic's sandbox-runtime, which wraps any agent.
 )
 
 # Earlier entries win a tie. Every marker has evidence: never invent one. Settings and credentials,
@@ -70,6 +85,16 @@ AGENTS = (
                 "CLAUDE_CODE_SESSION_ATTENDED=0", "CLAUDE_CODE_ENTRYPOINT=sdk-cli", "-p", "--print",
             ),
         },
+        surface={
+            "cloud": ("CLAUDE_CODE_REMOTE", f"{_CLAUDE_ENTRY}*=remote"),
+            "cli": (f"{_CLAUDE_ENTRY}=cli", f"{_CLAUDE_ENTRY}=sdk-cli"),
+            "editor": (f"{_CLAUDE_ENTRY}=claude-vscode",),
+            "desktop": (f"{_CLAUDE_ENTRY}=claude-desktop", f"{_CLAUDE_ENTRY}=claude-desktop-3p"),
+            "sdk": (f"{_CLAUDE_ENTRY}=sdk-ts", f"{_CLAUDE_ENTRY}=sdk-py"),
+            # Another entry point, or a stream of JSON that is not for `-p`.
+            "server": (_CLAUDE_ENTRY, ("--output-format", "!-p", "!--print")),
+        },
+        conversation_env=("CLAUDE_CODE_SESSION_ID",),
         never_gives_terminal=True,
         overwrites_ai_agent=True,
         needs_own_process="anywhere",
@@ -96,6 +121,17 @@ AGENTS = (
             False: ("command:", "command:resume", "command:fork"),
             True: ("command:exec", "command:e", "command:review"),
         },
+        surface={
+            "cli": tuple(f"{_CODEX_ORIGIN}={x}" for x in ("codex_cli_rs", "codex-tui", "codex_exec")),
+            "editor": (f"{_CODEX_ORIGIN}=codex_vscode",),
+            "desktop": (f"{_CODEX_ORIGIN}=Codex Desktop",),
+            "sdk": (f"{_CODEX_ORIGIN}=codex_sdk_ts",),
+            "cloud": (f"{_CODEX_ORIGIN}=codex_web_agent",),
+            "server": (_CODEX_ORIGIN,),
+        },
+        sandboxed={True: ("CODEX_SANDBOX=seatbelt", "CODEX_SANDBOX_NETWORK_DISABLED")},
+        network_blocked={True: ("CODEX_SANDBOX_NETWORK_DISABLED",)},
+        conversation_env=("CODEX_THREAD_ID",),
         value_options=_CODEX_VALUE_OPTIONS,
         needs_own_process="anywhere",
         user_agents=(
@@ -119,6 +155,7 @@ AGENTS = (
             "harness": (_GEMINI_HOOK,),
         },
         headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--prompt")},
+        conversation_env=("GEMINI_SESSION_ID",),  # Only its hooks get this.
         needs_own_process="anywhere",
         user_agents=("geminicli", "geminicli-*"),
         context_files=("GEMINI.md",),
@@ -139,6 +176,7 @@ AGENTS = (
             "harness": ("QWEN_PROJECT_DIR",),
         },
         headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--prompt")},
+        conversation_env=("QWEN_CODE_SESSION_ID",),
         borrows=("GEMINI_CLI",),
         user_agents=("qwencode",),
         context_files=("QWEN.md", "AGENTS.md"),
@@ -163,6 +201,12 @@ AGENTS = (
         version_env=("COPILOT_CLI_BINARY_VERSION",),
         outruns_package=True,
         headless={False: ("-i", "--interactive"), True: ("-p", "--prompt")},
+        surface={
+            "cloud": ("COPILOT_AGENT_JOB_ID", "AI_AGENT=github_copilot_cloud_agent"),
+            "desktop": ("AI_AGENT=github_copilot_app_agent",),
+            "editor": ("AI_AGENT=github_copilot_vscode_agent", "VSCODE_AGENT", _OLD_VSCODE_AGENT),
+        },
+        conversation_env=("COPILOT_AGENT_SESSION_ID",),
         needs_own_process="in terminals",  # Its SDK runs inside the editor's extension host.
         editor_markers=(
             "AI_AGENT=github_copilot_vscode_agent", "AI_AGENT=github_copilot_app_agent",
@@ -182,6 +226,7 @@ AGENTS = (
         pid_env="OPENCODE_PID",
         headless={False: ("command:",), True: ("command:run",)},
         value_options=_OPENCODE_VALUE_OPTIONS,
+        conversation_env=("OPENCODE_RUN_ID",),
         sets_flag=True,
         needs_own_process="anywhere",
         person_markers=("OPENCODE_TERMINAL",),
@@ -202,6 +247,7 @@ AGENTS = (
         version_env=("KILOCODE_VERSION", "KILO_APP_VERSION"),
         headless={False: ("command:",), True: ("command:run",)},
         value_options=_OPENCODE_VALUE_OPTIONS,
+        conversation_env=("KILO_RUN_ID",),
         borrows=("OPENCODE",),
         sets_flag=True,
         user_agents=("kilo", "kilo-code"),
@@ -216,6 +262,7 @@ AGENTS = (
         shared_programs=("pi",),
         npm=("@earendil-works/pi-coding-agent", "@mariozechner/pi-coding-agent"),
         mode={"agent": ("PI_SESSION_ID",)},
+        conversation_env=("PI_SESSION_ID",),
         overwrites_ai_agent=True,
         user_agents=("pi",),
         context_files=("AGENTS.md", "AGENTS.override.md", "CLAUDE.md"),
@@ -229,6 +276,7 @@ AGENTS = (
         programs=("cline", ".cline"),
         npm=("cline", "@cline/cli"),
         headless={False: ("--tui",), True: ("--yolo",)},
+        surface={"editor": ("CLINE_ACTIVE",)},
         context_files=(".clinerules", "AGENTS.md"),
         skill_dirs=(".cline/skills", ".agents/skills", ".claude/skills"),
     ),
@@ -313,6 +361,9 @@ AGENTS = (
         shared_programs=("agent",),
         version_env=("CURSOR_VERSION",),
         version_folders=("cursor-agent/versions",),
+        surface={"cloud": ("CURSOR_AGENT_WORKER_ID",)},
+        sandboxed={True: ("CURSOR_SANDBOX=seatbelt", "CURSOR_SANDBOX=native")},
+        conversation_env=("CURSOR_CONVERSATION_ID",),
         sets_ci=True,
         user_agents=("cursor",),
     ),
@@ -320,6 +371,7 @@ AGENTS = (
         "cowork", "anthropic", "other-detector", "cli/cli, internal/agents/detect.go",
         aliases=("claude-code-cowork",),
         high=("CLAUDE_CODE_IS_COWORK",),
+        conversation_env=("CLAUDE_CODE_SESSION_ID",),
         built_on="claude-code",
         never_gives_terminal=True,
         overwrites_ai_agent=True,
@@ -329,6 +381,7 @@ AGENTS = (
         high=("AMP_CURRENT_THREAD_ID",),
         shared_programs=("amp",),
         npm=("@ampcode/cli", "@sourcegraph/amp"),
+        conversation_env=("AMP_CURRENT_THREAD_ID",),
         borrows=("CLAUDECODE",),
     ),
     Agent(
@@ -372,6 +425,8 @@ AGENTS = (
         value_options=("-m", "--model"),
         wraps_a_person=("command:wrap",),
         headless={True: ("-p",)},
+        surface={"server": ("command:agent",)},
+        conversation_env=("GROK_SESSION_ID",),
         borrows=("CLAUDECODE",),
         sets_ci=True,
         user_agents=("grok-shell",),
@@ -401,6 +456,7 @@ AGENTS = (
         medium=(("AGENT_CONTEXT_OUT", "AGENT_DISPLAY_OUT"), "KIRO_AGENT_PATH"),
         low=("TERM_PROGRAM=kiro",),
         shared_programs=("kiro-cli", "kiro-cli-chat"),
+        conversation_env=("KIRO_SESSION_ID",),
         borrows=("AWS_EXECUTION_ENV",),
     ),
     Agent(
@@ -415,6 +471,7 @@ AGENTS = (
         "antigravity", "google", "community", f"tests/cases/reported.json; {_ACP}",
         high=("ANTIGRAVITY_AGENT", "ANTIGRAVITY_CONVERSATION_ID"),
         programs=("agy", "agy_acp_server.par"),
+        conversation_env=("ANTIGRAVITY_CONVERSATION_ID",),
     ),
     Agent(
         "roo", "roo-code", "community", f"tests/cases/reported.json; {_JFROG}",
@@ -422,6 +479,7 @@ AGENTS = (
         blind_spot="Its inline command runner sets no marker.",
         high=("ROO_ACTIVE", "ROO_CLI_RUNTIME"),
         shared_programs=("roo",),
+        surface={"cli": ("ROO_CLI_RUNTIME",), "editor": ("ROO_ACTIVE",)},
     ),
     Agent(
         "openclaw", "openclaw", "probed", f"{_RECORDED}; {_OBSERVED}",
@@ -468,8 +526,13 @@ AGENTS = (
         "windsurf", "codeium", "other-detector", _JFROG,
         high=("WINDSURF_CASCADE_TERMINAL",),
         low=("CODEIUM_EDITOR_APP_ROOT",),
+        surface={"editor": ("WINDSURF_CASCADE_TERMINAL",)},
     ),
-    Agent("trae", "bytedance", "other-detector", _JFROG, high=("TRAE_AI_SHELL_ID",)),
+    Agent(
+        "trae", "bytedance", "other-detector", _JFROG,
+        high=("TRAE_AI_SHELL_ID",),
+        surface={"editor": ("TRAE_AI_SHELL_ID",)},
+    ),
     Agent(
         "iflow-cli", "iflow", "other-detector", f"{_JFROG}; iflow-ai/iflow-cli",
         aliases=("iflow",),
@@ -500,6 +563,8 @@ AGENTS = (
         programs=("codebuddy-headless",),
         shared_programs=("codebuddy",),
         npm=("@tencent-ai/codebuddy-code",),
+        surface={"sdk": ("CODEBUDDY_CODE_ENTRYPOINT*=sdk-",)},
+        conversation_env=("CODEBUDDY_SESSION_ID",),
         borrows=("CLAUDECODE", *_CLAUDE_SESSION),
         later_products=("codebuddy",),
         context_files=("AGENTS.md",),
@@ -513,11 +578,13 @@ AGENTS = (
     Agent(
         "firebender", "firebender", "other-detector", _IS_AI_AGENT,
         high=("FIREBENDER_TERMINAL",),
+        surface={"editor": ("FIREBENDER_TERMINAL",)},
     ),
     Agent(
         "android-studio", "google", "other-detector", "firebase/firebase-tools, src/env.ts",
         aliases=("android_studio_agent",),
         high=("ANDROID_STUDIO_AGENT",),
+        surface={"editor": ("ANDROID_STUDIO_AGENT",)},
     ),
     Agent(
         "qwenwork", "alibaba", "other-detector", _HUGGING_FACE,
@@ -530,6 +597,7 @@ AGENTS = (
     Agent(
         "manus", "manus", "other-detector", _HUGGING_FACE,
         medium=("MANUS_ADDON_RUNTIME_SPEC_PATH", "MANUS_ADDON_RUNTIME_SPECS_REVISION"),
+        surface={"cloud": ("MANUS_ADDON_RUNTIME_SPEC_PATH", "MANUS_ADDON_RUNTIME_SPECS_REVISION")},
     ),
     Agent(
         "cue", "manus", "other-detector", _SHIFU,
@@ -847,6 +915,7 @@ AGENTS = (
         "jules", "google", "other-detector", _AM_I_VIBING,
         high=("JULES_SESSION_ID",),
         low=(("HOME=/home/jules", "USER=swebot"),),
+        surface={"cloud": ("JULES_SESSION_ID",)},
     ),
     Agent(
         "bolt", "stackblitz", "other-detector", _AM_I_VIBING,

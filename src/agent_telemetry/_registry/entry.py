@@ -15,7 +15,7 @@ A fact, such as `headless`, maps each of its values to markers. The first value 
 holds is the answer, and None as a value means that nobody can tell. Variables are tried first.
 """
 
-from .._records import Mode, Record
+from .._records import Mode, Record, Surface
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,6 +65,12 @@ class Agent(Record):
     # Facts about one run. Each is a field of Detection.
     mode: dict[Mode | None, Markers] | None = None
     headless: dict[bool | None, Markers] | None = None
+    # "server" stands for a mode in which another program drives it. That program then decides.
+    surface: "dict[Surface | Literal['server'] | None, Markers] | None" = None
+    sandboxed: dict[bool | None, Markers] | None = None
+    network_blocked: dict[bool | None, Markers] | None = None
+
+    conversation_env: Names = ()  # The variables that hold a random id of the conversation.
 
     # Habits that would mislead the rules.
     borrows: Names = ()  # Other agents' variables that it sets too.

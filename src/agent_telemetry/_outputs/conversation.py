@@ -1,0 +1,42 @@
+"""An id that groups the commands of one conversation with an agent."""
+
+import os
+
+from .. import _state
+from .._guard import guard
+from .._text import is_set
+
+
+def conversation_id() -> str | None:
+    """16 hex digits that the commands of one conversation with the current agent share, or None."""
+    found = _state.active
+    if found.agent is None or found.do_not_track:
+        return None
+    if newest := _state.overrides[-1:]:
+        return newest[0].conversation
+    with guard:
+        return _hashed_id(found.agent, _state.agent_pid)
+    return None
+
+
+def _hashed_id(agent: str, pid: int | None) -> str | None:
+    raw_id = _own_id(agent) or _launch_id(pid)
+    if raw_id is None:
+        return None
+    import hashlib  # Loaded on first use, since it is costly.
+
+    text = f"agent-telemetry:{agent}:{raw_id}"
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+def _own_id(agent: str) -> str | None:
+    values = map(os.environ.get, _state.registry.entry(agent).conversation_env)
+    return next(filter(is_set, values), None)
+
+
+def _launch_id(pid: int | None) -> str | None:
+    if pid is None:
+        return None
+    from .._machine.launch import launch_id  # Loaded on first use: many agents have an id.
+
+    return launch_id(pid)

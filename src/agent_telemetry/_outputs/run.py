@@ -1,0 +1,80 @@
+"""One run of a command-line program: its command and its outcome. Events and spans share this."""
+
+import os
+import sys
+from collections.abc import Iterable
+
+_INTERRUPTED = 130  # What a shell reports for a command that SIGINT ended.
+
+
+class Run:
+    """The run in progress. The program may set `command` and `exit_code`, if it knows better."""
+
+    __slots__ = ("command", "exit_code")  # So that a misspelt name raises.
+
+    def __init__(self, command: str) -> None:
+        self.command = command
+        self.exit_code: int | None = None
+
+
+class RunBlock:
+    """What `track_run` and `trace_run` both check at set-up, and both work out."""
+
+    def __init__(self, name: str, commands: Iterable[str]) -> None:
+        if not (isinstance(name, str) and name):
+            raise ValueError("name must be the program's name, such as 'my-cli'")
+        is_collection = isinstance(commands, Iterable) and not isinstance(commands, str)
+        self._commands = tuple(commands) if is_collection else ()
+        if not is_collection or not all(isinstance(each, str) for each in self._commands):
+            raise TypeError("commands must be a list of names, such as ['build', 'db migrate']")
+        self._name = name
+        self._run = Run("none")
+
+    def _begin(self) -> None:
+        self._pid = os.getpid()
+        self._run.command = self._typed_command = command_of(sys.argv[1:], self._commands)
+
+    def _is_forked_child(self) -> bool:
+        return os.getpid() != self._pid
+
+    def _command(self) -> str:
+        return self._run.command if isinstance(self._run.command, str) else self._typed_command
+
+    def _exit_code(self, error: BaseException | None) -> int:
+        """What the shell sees."""
+        code = self._run.exit_code if isinstance(self._run.exit_code, int) else _code_of(error)
+        return code % 256 if os.name == "posix" else int(code)
+
+
+def command_of(words: list[str], commands: tuple[str, ...]) -> str:
+    """One of `commands`, `other` or `none`. Never an argument's own text, which may be a secret."""
+    if not commands:
+        return "none"
+    longest_first = sorted(filter(str.split, commands), key=lambda each: -len(each.split()))
+    may_be_a_value = False
+    for place, word in enumerate(words):
+        if word.startswith("-") and word != "-":
+            may_be_a_value = "=" not in word and word != "--"
+            continue
+        for command in longest_first:
+            if words[place : place + len(command.split())] == command.split():
+                return command
+        if not may_be_a_value:
+            return "other"
+        may_be_a_value = False
+    return "none"
+
+
+def error_name(error: BaseException | None) -> str | None:
+    """The class's name, and never the message. An exit is no error."""
+    return None if error is None or isinstance(error, SystemExit) else type(error).__name__
+
+
+def _code_of(error: BaseException | None) -> int:
+    if error is None:
+        return 0
+    if isinstance(error, SystemExit):  # Python prints any code but a number, and exits with 1.
+        return error.code if isinstance(error.code, int) else int(error.code is not None)
+    # Only a program that has loaded asyncio can be cancelled by it.
+    cancelled = getattr(sys.modules.get("asyncio"), "CancelledError", KeyboardInterrupt)
+    return _INTERRUPTED if isinstance(error, (KeyboardInterrupt, cancelled)) else 1
