@@ -7,7 +7,7 @@ import subprocess
 import sysconfig
 import tempfile
 import venv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from timing import Row, compare, interleave
@@ -52,6 +52,8 @@ def rows() -> Iterator[Row]:
             fastest = min(PEERS, key=lambda peer: statistics.median(samples[peer]))
             yield compare(work, f"the fastest peer, {fastest}", samples["ours"], samples[fastest])
 
+        yield _track_run(run)
+
         sizes = {name: run(WEIGHED.format(code)) / 1000 for name, code in PEERS.items()}
         ours_kb, lightest = run(WEIGHED.format(OURS)) / 1000, min(sizes, key=sizes.__getitem__)
         yield (
@@ -61,6 +63,20 @@ def rows() -> Iterator[Row]:
             f"{sizes[lightest]:.0f} KB",
             f"{ours_kb / sizes[lightest]:.2f}",
         )
+
+
+def _track_run(run: Callable[[str], float]) -> Row:
+    """A CLI has loaded argparse or the like. With no id to hash, the conversation costs nothing."""
+    tracked = 'exec(\'with agent_telemetry.track_run("a", commands=["b"], emit=id): pass\')'
+    host = "import argparse; import os; os.environ['AGENT_TELEMETRY_PROCESS_TREE'] = '0'"
+    samples = interleave(
+        {
+            "tracked": lambda: run(f"{host}; {OURS}; {TIMED.format(tracked)}"),
+            "import": lambda: run(f"{host}; {TIMED.format(OURS)}"),
+        },
+        rounds=80,
+    )
+    return compare("What `track_run` adds, with its modules", "our import", *samples.values())
 
 
 def _run(python: str, code: str) -> float:

@@ -26,6 +26,9 @@ def same_whoever_runs_it(monkeypatch):
     monkeypatch.setattr(_state, "registry", _state.registry)
     monkeypatch.setattr(_state, "detected", found)
     monkeypatch.setattr(_state, "active", found)
+    monkeypatch.setattr(_state, "agent_pid", None)
+    for name in _state.registry.entry(found.agent).conversation_env:
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(logging.root, "filters", [])
     monkeypatch.setattr(logging.Logger, "makeRecord", logging.Logger.makeRecord)
     for name in ("OTEL_RESOURCE_ATTRIBUTES", "OTEL_EXPERIMENTAL_RESOURCE_DETECTORS", "TRACEPARENT"):

@@ -70,11 +70,14 @@ FAILING_CALLS = [
     "at.detect({}, ancestors=[os.environ['SECRET']])",
     "at.detect(minimum_confidence=os.environ['SECRET'])",
     "at.Process(argv=(os.environ['SECRET'],), wrong=1)",
+    "at.track_run('a', emit=print, commands=[7])",
+    "override(agent='codex', conversation=os.environ['SECRET'])",
     "http.identify_caller([('Authorization', os.environ['SECRET'])])",
     "http.identify_caller({'Authorization': os.environ['SECRET']}, header_prefix='')",
     "http.classify_request({'Authorization': os.environ['SECRET']}, header_prefix='')",
 ]
 IMPORTS = "import os, agent_telemetry as at\nfrom agent_telemetry import http\n"
+IMPORTS += "from agent_telemetry.testing import override\n"
 SECRET = CLAUDE | {"SECRET": "CANARY"}
 
 
@@ -88,6 +91,23 @@ for call in {FAILING_CALLS!r}:
         print(os.environ["SECRET"] in event, "'vars'" in event)
 """
     assert python(code, env=SECRET).splitlines() == ["False True"] * len(FAILING_CALLS)
+
+
+def test_no_argument_or_raw_id_is_in_a_runs_events_or_in_its_tracebacks_locals():
+    code = f"""{IMPORTS}from sentry_sdk.utils import event_from_exception
+import sys
+def interrupted(event):
+    events.append(event)
+    raise KeyboardInterrupt
+events, sys.argv[1:] = [], [os.environ["SECRET"]]
+try:
+    with at.track_run("a", emit=interrupted, commands=["build"]):
+        pass
+except KeyboardInterrupt as error:
+    shown = repr([events, event_from_exception(error), vars(at._state)])
+    print(os.environ["SECRET"] in shown, len(events[0]["ai_agent_conversation"]))
+"""
+    assert python(code, env=SECRET | {"CLAUDE_CODE_SESSION_ID": "CANARY"}) == "False 16"
 
 
 def test_pytest_finds_no_canary_in_our_locals(tmp_path):

@@ -1,4 +1,4 @@
-"""The agent's attributes on an OpenTelemetry resource, its trace as our parent, and a run's span."""
+"""OpenTelemetry: the agent on a resource, its trace as our parent, and a run as a span."""
 
 from __future__ import annotations
 

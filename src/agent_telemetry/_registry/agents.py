@@ -122,7 +122,9 @@ AGENTS = (
             True: ("command:exec", "command:e", "command:review"),
         },
         surface={
-            "cli": tuple(f"{_CODEX_ORIGIN}={x}" for x in ("codex_cli_rs", "codex-tui", "codex_exec")),
+            "cli": tuple(
+                f"{_CODEX_ORIGIN}={name}" for name in ("codex_cli_rs", "codex-tui", "codex_exec")
+            ),
             "editor": (f"{_CODEX_ORIGIN}=codex_vscode",),
             "desktop": (f"{_CODEX_ORIGIN}=Codex Desktop",),
             "sdk": (f"{_CODEX_ORIGIN}=codex_sdk_ts",),
