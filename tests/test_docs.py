@@ -8,7 +8,6 @@ also saved under that name, for the later blocks of its page.
 import doctest
 import os
 import re
-import shutil
 import subprocess
 import sys
 
@@ -42,9 +41,7 @@ def test_block(page, index, tmp_path):
     if '"fork"' in code and not hasattr(os, "fork"):
         pytest.skip("Windows has no fork")
     if language == "sh":
-        if "jq " in code:
-            (tmp_path / "jq").symlink_to(shutil.which("jq") or pytest.skip("needs jq"))
-        command = ["sh", "-ec", f'PATH="$PATH:{tmp_path}"\n{code}']
+        command = ["sh", "-ec", code]
     else:
         (tmp_path / "block.py").write_text(code, "utf-8")
         command = [sys.executable, "block.py"]

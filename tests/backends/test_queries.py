@@ -3,12 +3,12 @@
 import json
 import re
 import shutil
-import sys
 import time
 
+import known_runs
 import pytest
 import requests
-from support import CLAUDE, ROOT, eventually, free_port, run, serve, serve_example_api
+from support import ROOT, TESTS, eventually, free_port, run, serve, serve_example_api
 
 pytestmark = pytest.mark.backends
 
@@ -17,17 +17,6 @@ CODEX = {"User-Agent": "a/1 AI-Agent/codex"}
 CURSOR = {"User-Agent": "Cursor/3.25.9"}
 PERSON = {"Fly-Client-Interactive": "true"}
 TRAFFIC = [(CODEX, "shop", 6), (CODEX, "broken", 2), (CURSOR, "shop", 4), (PERSON, "shop", 4)]
-EXPORT_A_SPAN = """
-import sys
-from opentelemetry.exporter.zipkin.json import ZipkinExporter
-from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor
-from agent_telemetry.otel import agent_resource
-
-provider = TracerProvider(resource=agent_resource({"service.name": "my-cli"}))
-provider.add_span_processor(SimpleSpanProcessor(ZipkinExporter(endpoint=sys.argv[1])))
-provider.get_tracer("my-cli").start_span(sys.argv[2]).end()
-"""
 
 
 def program(name, package):
@@ -91,18 +80,41 @@ def serve_jaeger(zipkin_port):
     )
 
 
-def test_jaeger_finds_a_trace_by_agent():
-    key, value = re.search(r"```logfmt\n(.*)=(.*)\n", PAGE).groups()
+@pytest.fixture(scope="module")
+def jaeger():
+    """A Jaeger that holds the spans of the known runs."""
     zipkin_port = free_port()
-    with serve_jaeger(zipkin_port) as jaeger:
-
-        def search(**tags):
-            query = {"service": "my-cli", "tags": json.dumps(tags)}
-            traces = requests.get(f"{jaeger.url}/api/traces", query).json()["data"] or []
-            return [span["operationName"] for trace in traces for span in trace["spans"]]
-
+    with serve_jaeger(zipkin_port) as server:
         endpoint = f"http://127.0.0.1:{zipkin_port}/api/v2/spans"
-        for name, env in [("by-claude", CLAUDE), ("by-codex", {"CODEX_CI": "1"}), ("by-hand", {})]:
-            run(sys.executable, "-c", EXPORT_A_SPAN, endpoint, name, env=env)
-        eventually(lambda: len(search()) == 3)
-        assert search(**{key: value}) == ["by-claude"]
+        known_runs.play(TESTS / "backends/traced_shipit.py", {"ZIPKIN_ENDPOINT": endpoint})
+        eventually(lambda: len(search(server, {})) == len(known_runs.RUNS))
+        yield server
+
+
+def search(jaeger, tags):
+    """The command and exit code of each run in the traces that Jaeger finds."""
+    query = {"service": "shipit", "tags": json.dumps(tags)}
+    traces = requests.get(f"{jaeger.url}/api/traces", query).json()["data"] or []
+    spans = [{t["key"]: t["value"] for t in s["tags"]} for each in traces for s in each["spans"]]
+    return sorted(
+        (s["run.command"], int(s["process.exit.code"])) for s in spans if "run.command" in s
+    )
+
+
+def test_jaeger_finds_runs_by_their_tags(jaeger):
+    lines = known_runs.blocks("logfmt")[0].splitlines()
+    found = [search(jaeger, dict(pair.split("=") for pair in line.split())) for line in lines]
+    assert found == [
+        [("build", 0), ("db migrate", 0), ("deploy", 0), *[("deploy", 2)] * 3],
+        [("deploy", 2)] * 3,
+        [("deploy", 1)],
+        [("deploy", 2), ("other", 2)],
+        [("db migrate", 0), ("deploy", 2)],
+    ]
+
+
+def test_duckdb_gives_the_known_answers_from_jaegers_spans(jaeger, tmp_path):
+    (script,), (commands,) = known_runs.blocks("python"), known_runs.blocks("sh")
+    (tmp_path / "spans_to_runs.py").write_text(script, "utf-8")
+    run("sh", "-ec", commands.replace("http://127.0.0.1:16686", jaeger.url), cwd=tmp_path)
+    assert known_runs.answers(tmp_path) == known_runs.ANSWERS
