@@ -26,6 +26,7 @@ def made_up_run(requests=(), **detection):
         return {"pid": pid, "name": Path(argv[0]).name, "exe": argv[0], "argv": list(argv)}
 
     found = {"agent": "codex", "stack": ["claude-code", "codex"], "operator": "agent"}
+    found |= {"surface": None, "sandboxed": None, "network_blocked": None}
     report = {
         "detection": found | {"version": None, "mode": "agent", "headless": True} | detection,
         "log_line": "INFO deployed agent=codex version=unknown",
@@ -66,13 +67,26 @@ def test_over_acp_the_truth_is_a_person_at_an_editor_and_the_agents_own_version(
     installs = {"codex": Installed(Path("/private/codex"), "0.172.0", carrier_version="2.13.0")}
     case = record(acp, installs, made_up_run())
     assert case["recorded"]["version"] == "2.13.0"
-    assert case["if_known"] == {"version": "0.172.0", "headless": False, "mode": "agent"}
+    assert case["if_known"] == {
+        "version": "0.172.0",
+        "headless": False,
+        "mode": "agent",
+        "surface": "editor",
+    }
     assert faults(acp, "0.172.0", made_up_run(stack=["codex"])) == ["headless is True, not False"]
 
 
 @pytest.mark.parametrize(
     ("wrong", "count"),
-    [({}, 0), ({"version": "2.1.358"}, 1), ({"stack": ["codex"]}, 1), ({"headless": False}, 1)],
+    [
+        ({}, 0),
+        ({"version": "2.1.358"}, 1),
+        ({"stack": ["codex"]}, 1),
+        ({"headless": False}, 1),
+        ({"surface": "cli"}, 0),
+        ({"surface": "sdk"}, 1),
+        ({"sandboxed": True}, 1),
+    ],
 )
 def test_a_wrong_detail_fails_and_an_unknown_one_does_not(wrong, count):
     assert len(faults(CODEX_IN_CLAUDE, "0.177.3", made_up_run(**wrong))) == count
@@ -83,3 +97,10 @@ def test_a_list_of_all_files_confirms_no_capability():
     planted = sentinels.plant(paths[:1], paths[1:])
     assert sentinels.seen(paths, made_up_run([{"body": " ".join(planted)}])) == set()
     assert sentinels.seen(paths, made_up_run([{"body": str(planted)}])) == set(paths)
+
+
+def test_in_codexs_sandbox_an_unknown_sandbox_fails():
+    (sandbox,) = choose(["codex"], ["sdk-typescript-sandbox"])
+    assert faults(sandbox, "0.169.0", made_up_run(stack=["codex"], sandboxed=True)) == [
+        "network_blocked is None, not True"
+    ]

@@ -9,6 +9,7 @@ from pathlib import Path
 import agent_telemetry
 
 from . import sentinels
+from .conversations import Conversations
 from .install import Installed, InstallError, install
 from .judge import faults
 from .recipes import RECIPES, Recipe
@@ -23,7 +24,9 @@ COLUMNS = (
     "Detected",
     "Mode",
     "Headless",
+    "Surface",
     "Confidence",
+    "Id",
     "Files",
     "Result",
 )
@@ -35,6 +38,7 @@ class Probe:
     record_to: Path | None
     verbose: bool
     _installs: dict[str, Installed] = field(default_factory=dict)
+    _conversations: Conversations = field(default_factory=Conversations)
 
     def installed(self, recipe: Recipe) -> Installed:
         if recipe.name not in self._installs:
@@ -48,11 +52,11 @@ class Probe:
             done = run(scenario, installs, _planted(scenario))
         except InstallError as error:
             print(f"{scenario.id}: {error}", file=sys.stderr)
-            return [*start, *[""] * 6, "NOT INSTALLED"]
+            return [*start, *[""] * (len(COLUMNS) - 3), "NOT INSTALLED"]
         version = installs[scenario.agent].version
         if done.report is None:
             print(f"{scenario.id}: {done.output[-2000:]}", file=sys.stderr)
-            return [*start, version, *[""] * 5, "NOT STARTED"]
+            return [*start, version, *[""] * (len(COLUMNS) - 4), "NOT STARTED"]
 
         if self.verbose:
             print(f"{scenario.id}: {done.report['log_line']}", file=sys.stderr)
@@ -63,14 +67,17 @@ class Probe:
             case = json.dumps(record(scenario, installs, done), indent=1)
             (self.record_to / f"{scenario.id}.json").write_text(case + "\n")
         found, wrong = done.report["detection"], faults(scenario, version, done)
+        meaning, wrong_ids = self._conversations.judge(scenario, done.report)
+        wrong += wrong_ids
         return [
             *start,
             version,
             f"{' > '.join(found['stack']) or 'none'} {found['version'] or ''}".strip(),
             *(
                 str("-" if found[k] is None else found[k])
-                for k in ("mode", "headless", "confidence")
+                for k in ("mode", "headless", "surface", "confidence")
             ),
+            meaning,
             _confirmed_files(scenario, installs, done) if scenario.plants else "",
             f"FAIL: {'; '.join(wrong)}" if wrong else "pass",
         ]

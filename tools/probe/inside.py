@@ -12,6 +12,7 @@ from .model_server import ModelServer
 
 WITNESS = Path(__file__).with_name("witness.py")
 ACP_CLIENT = Path(__file__).with_name("acp_client.py")
+SHIPIT = Path(__file__).resolve().parents[2] / "examples" / "cli" / "shipit.py"
 KEY = "made-up-key"
 
 
@@ -27,6 +28,15 @@ def write_files(root: Path, files: dict[str, Any]) -> None:
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def script_model(server: ModelServer, recipe: dict[str, Any], commands: list[str]) -> None:
+    """One turn for each command, and then any call that ends the agent's run."""
+    running = {name: call for name, call in recipe["tools"].items() if "$COMMAND" in str(call)}
+    for values in ({"COMMAND": command} for command in commands):
+        server.calls += fill(running, values).items()
+        server.texts += [fill(recipe["says"], values)] if recipe["says"] else []
+    server.calls += [call for call in recipe["tools"].items() if call[0] not in running]
 
 
 def launcher(recipe: dict[str, Any], path: str) -> str:
@@ -53,24 +63,25 @@ def main(folder: Path) -> None:
     shared = {"HOME": str(home), "PROJECT": str(project), "WITNESS": witness, "KEY": KEY}
     shared |= {"PATH": plan["path"], "NODE": plan["node"], "PYTHON": sys.executable}
     shared |= {"ACP_CLIENT": str(ACP_CLIENT), "PROMPT": "run the app"}
-    command = witness if plan["via"] == "shell-tool" else "sleep 2"
+    events = f"SHIPIT_EVENTS={folder}/events.jsonl"
+    shared["SHIPIT"] = shlex.join(["env", events, sys.executable, str(SHIPIT)])
+    commands = fill(plan["commands"], shared)
     servers = []
     for template in reversed(plan["chain"]):
         server = ModelServer()
         servers.append(server)
-        own = {"URL": server.url, "PREFIX": template["prefix"], "COMMAND": command}
-        recipe = fill(template, shared | own)
-        server.calls = list(recipe["tools"].items())
-        server.texts = [recipe["says"]] if recipe["says"] else []
+        own = {"URL": server.url, "PREFIX": template["prefix"], "COMMAND": "; ".join(commands)}
+        recipe = fill(template, shared | own)  # An agent with no model turn gets all at once.
+        script_model(server, template, commands)
         write_files(home, recipe["files"])
         script = folder / f"launch-{recipe['agent']}.sh"
         script.write_text(launcher(recipe, plan["path"]))
-        command = shlex.join(["/bin/sh", str(script)])
+        commands = [shlex.join(["/bin/sh", str(script)])]
 
     env = {"HOME": str(home), "PATH": plan["path"], "SHELL": "/bin/bash", "LANG": "C.UTF-8"}
     env |= {"TERM": "xterm-256color", "TMPDIR": f"{folder}/tmp", "TMUX_TMPDIR": f"{folder}/tmp"}
     try:
-        subprocess.run(shlex.split(command), cwd=project, env=env, timeout=plan["timeout"])
+        subprocess.run(shlex.split(commands[0]), cwd=project, env=env, timeout=plan["timeout"])
     except subprocess.TimeoutExpired:
         print("timed out", file=sys.stderr)
     requests = [request for server in servers for request in server.requests]

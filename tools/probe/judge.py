@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from .example import event_faults
 from .runner import Run
 from .scenarios import Scenario
 
@@ -11,13 +12,17 @@ def truth(scenario: Scenario, version: str) -> dict[str, dict[str, Any]]:
     """As a case has it. Under `if_known`, None is allowed and another value is a fault."""
     stack = [recipe.agent for recipe in scenario.chain]
     mode = "agent" if scenario.via == "shell-tool" else "harness"
+    expect: dict[str, Any] = {"agent": scenario.agent, "stack": stack, "operator": "agent"}
+    if "codex" in stack:  # It is the one agent whose sandbox the probe turns on and off.
+        expect |= dict.fromkeys(("sandboxed", "network_blocked"), scenario.sandboxed or None)
     return {
-        "expect": {"agent": scenario.agent, "stack": stack, "operator": "agent"},
+        "expect": expect,
         # A detected version has no suffix.
         "if_known": {
             "version": version.partition("-")[0],
             "headless": scenario.headless,
             "mode": mode,
+            "surface": scenario.surface,
         },
     }
 
@@ -31,6 +36,8 @@ def faults(scenario: Scenario, version: str, run: Run) -> list[str]:
         wrong.append("the log line does not name the agent")
     if scenario.name == "tracing" and run.report["parent_span"] not in _exported_spans(run):
         wrong.append("our span's parent is not among the agent's spans")
+    if scenario.drives_example:
+        wrong += event_faults(run.events, scenario.agent, run.report["conversations"][0])
     return wrong
 
 

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import uuid
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -84,6 +85,11 @@ class _Handler(BaseHTTPRequestHandler):
         """Silent, since `requests` keeps them all."""
 
 
+def _new_id(prefix: str) -> str:
+    """An agent drops or merges a call whose id it has seen before."""
+    return f"{prefix}_{uuid.uuid4().hex[:24]}"
+
+
 def _parts(turn: Turn) -> tuple[Call | None, str]:
     return (None, turn) if isinstance(turn, str) else (turn, "")
 
@@ -91,14 +97,14 @@ def _parts(turn: Turn) -> tuple[Call | None, str]:
 def _messages(turn: Turn) -> Reply:
     call, text = _parts(turn)
     if call:
-        empty: Json = {"type": "tool_use", "id": "toolu_1", "name": call[0], "input": {}}
+        empty: Json = {"type": "tool_use", "id": _new_id("toolu"), "name": call[0], "input": {}}
         block = empty | {"input": call[1]}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
     else:
         empty, block = {"type": "text", "text": ""}, {"type": "text", "text": text}
         delta = {"type": "text_delta", "text": text}
     usage = {"input_tokens": 1, "output_tokens": 1}
-    start = {"id": f"msg_{block['type']}", "type": "message", "role": "assistant", "usage": usage}
+    start = {"id": _new_id("msg"), "type": "message", "role": "assistant", "usage": usage}
     start |= {"model": "mock-model", "content": []}
     stop = {"stop_reason": "tool_use" if call else "end_turn"}
     return start | stop | {"content": [block]}, [
@@ -116,7 +122,7 @@ def _responses(turn: Turn) -> Reply:
     item: Json = {"type": "message", "role": "assistant"}
     item["content"] = [{"type": "output_text", "text": text}]
     if call:
-        item = {"type": "function_call", "call_id": "call_1", "name": call[0]}
+        item = {"type": "function_call", "call_id": _new_id("call"), "name": call[0]}
         item["arguments"] = json.dumps(call[1])
     usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
     whole = {"id": "resp_1", "status": "completed", "output": [item], "usage": usage}
@@ -132,11 +138,16 @@ def _chat_completions(turn: Turn) -> Reply:
     message: Json = {"role": "assistant", "content": None if call else text}
     if call:
         function = {"name": call[0], "arguments": json.dumps(call[1])}
-        identity = {"index": 0, "id": f"call_{call[0]}", "type": "function"}
+        identity = {"index": 0, "id": _new_id("call"), "type": "function"}
         message["tool_calls"] = [identity | {"function": function}]
     finish = {"index": 0, "finish_reason": "tool_calls" if call else "stop"}
     usage = {"usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}}
-    whole = {"id": "chat_1", "object": "chat.completion", "created": 1, "model": "mock-model"}
+    whole = {
+        "id": _new_id("chat"),
+        "object": "chat.completion",
+        "created": 1,
+        "model": "mock-model",
+    }
     chunk = whole | {"object": "chat.completion.chunk"}
     return whole | usage | {"choices": [finish | {"message": message}]}, [
         chunk | {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ class Run:
     report: dict[str, Any] | None  # What the witness saw, if the agent ran it.
     requests: list[dict[str, str]]
     output: str
+    events: list[dict[str, Any]] = field(default_factory=list)  # From the example CLI.
 
 
 def run(scenario: Scenario, installs: dict[str, Installed], planted: dict[str, str]) -> Run:
@@ -30,7 +31,7 @@ def run(scenario: Scenario, installs: dict[str, Installed], planted: dict[str, s
         folder = Path(name)
         runtimes = ["node", *(name for recipe in scenario.chain for name in recipe.runtimes)]
         plan = {
-            "via": scenario.via,
+            "commands": scenario.commands,
             "chain": [
                 asdict(r) | {"prefix": str(installs[r.agent].prefix)} for r in scenario.chain
             ],
@@ -54,7 +55,9 @@ def run(scenario: Scenario, installs: dict[str, Installed], planted: dict[str, s
             errors="replace",
         )
         report, requests = _read(folder / "report.json"), _read(folder / "requests.json")
-        return Run(folder, report, requests or [], done.stdout + done.stderr)
+        lines = folder / "events.jsonl"
+        events = list(map(json.loads, lines.read_text().splitlines())) if lines.exists() else []
+        return Run(folder, report, requests or [], done.stdout + done.stderr, events)
 
 
 def _read(path: Path) -> Any:

@@ -1,9 +1,10 @@
-"""What to run: each agent alone, then SDKs, ACP, hooks, MCP servers, tracing and nesting."""
+"""What to run: each agent alone, then SDKs, ACP, hooks, MCP, tracing, the example and nesting."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from .example import SCRIPT
 from .recipes import (
     CLAUDE_SETTINGS,
     CLAUDE_STATE,
@@ -23,6 +24,22 @@ class Scenario:
     via: str = "shell-tool"
     headless: bool = True  # The truth: over ACP, the client plays a person at an editor.
     plants: bool = False  # Whether it also confirms context files and skill folders.
+    sandboxed: bool = False  # Whether the agent's own sandbox is on, with no network.
+    drives_example: bool = False
+
+    @property
+    def commands(self) -> list[str]:
+        """What the innermost agent's model asks for, a turn each."""
+        if self.via != "shell-tool":
+            return ["sleep 2"]
+        between = [step.typed for step in SCRIPT] if self.drives_example else []
+        return ["$WITNESS", *between, "$WITNESS again"]
+
+    @property
+    def surface(self) -> str:
+        if self.name == "acp":
+            return "editor"
+        return "sdk" if self.chain[-1].carrier.startswith("sdk") else "cli"
 
     @property
     def agent(self) -> str:
@@ -65,7 +82,7 @@ SCENARIOS = [
     Scenario("sdk-python", [claude_code.PYTHON_SDK]),
     Scenario("sdk-typescript", [claude_code.TYPESCRIPT_SDK]),
     Scenario("sdk-typescript", [codex.SDK]),
-    Scenario("sdk-typescript-sandbox", [codex.SANDBOXED_SDK]),
+    Scenario("sdk-typescript-sandbox", [codex.SANDBOXED_SDK], sandboxed=True),
     Scenario("acp", [claude_code.ACP], headless=False),
     Scenario("acp", [codex.ACP], headless=False),
     Scenario("acp", [over_acp(RECIPES["gemini-cli"], "$PREFIX/bin/gemini --acp")], headless=False),
@@ -90,6 +107,11 @@ SCENARIOS = [
     Scenario(
         "tracing", _adding("claude-code", {}, env=RECIPES["claude-code"].env | _CLAUDE_TRACING)
     ),
+    *(
+        Scenario("example", [RECIPES[agent]], drives_example=True)
+        for agent in ("claude-code", "gemini-cli", "opencode")
+    ),
+    Scenario("example-sandbox", [codex.SANDBOXED_CLI], sandboxed=True, drives_example=True),
     *(
         Scenario(f"nested-in-{outer}", [RECIPES[outer], RECIPES[inner]])
         for outer, inner in _OUTER_AND_INNER

@@ -1,4 +1,4 @@
-"""The program that an agent runs: `witness.py REPORT [mcp]`. It reports what the library saw."""
+"""The program that an agent runs: `witness.py REPORT [mcp|again]`. It reports what we saw."""
 
 import contextlib
 import io
@@ -20,6 +20,7 @@ def observe() -> dict[str, Any]:
         runpy.run_path(str(EXAMPLE))
     return {
         "detection": agent_telemetry.current()._replace(claims=())._asdict(),
+        "conversations": [agent_telemetry.conversation_id()],
         "log_line": log.getvalue().strip(),
         "parent_span": parent_span() if "TRACEPARENT" in os.environ else None,
         "tty": os.isatty(1),
@@ -53,6 +54,12 @@ def serve_mcp() -> None:
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(json.dumps(observe()))
+    path = Path(sys.argv[1])
+    if sys.argv[2:] == ["again"]:  # The run's second command, of which only the id matters.
+        report = json.loads(path.read_text())
+        report["conversations"].append(agent_telemetry.conversation_id())
+    else:
+        report = observe()
+    path.write_text(json.dumps(report))
     if sys.argv[2:] == ["mcp"]:
         serve_mcp()

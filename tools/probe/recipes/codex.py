@@ -28,6 +28,10 @@ CLI = Recipe(
     {"exec_command": {"cmd": "$COMMAND", "yield_time_ms": 30000}},
     files={".codex/config.toml": CODEX_CONFIG},
 )
+# The witness writes its report beside the home.
+SANDBOXED_CLI = replace(
+    CLI, launch=["codex", "exec", "-s", "workspace-write", "--add-dir", "$HOME/..", "$PROMPT"]
+)
 
 
 def _sdk(**thread_options: object) -> Recipe:
@@ -47,7 +51,6 @@ def _sdk(**thread_options: object) -> Recipe:
 
 
 SDK = _sdk(sandboxMode="danger-full-access")
-# The witness writes its report beside the home.
 SANDBOXED_SDK = _sdk(sandboxMode="workspace-write", additionalDirectories=["$HOME/.."])
 ACP = replace(
     over_acp(CLI, "$PREFIX/bin/codex-acp"),

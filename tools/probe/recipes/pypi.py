@@ -91,7 +91,7 @@ RECIPES = [
         "2.4.6",
         [
             *("mini", "-y", "--exit-immediately", "-m", "openai/mock-model", "-t", "$PROMPT"),
-            *("-c", "mini.yaml", "-c", "agent.step_limit=1"),
+            *("-c", "mini.yaml", "-c", "agent.step_limit=2"),
         ],
         BASH,
         env=OPENAI_ENV

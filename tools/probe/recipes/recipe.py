@@ -17,12 +17,12 @@ class Recipe:
     package: str
     version: str  # The last one that passed. `--latest` takes the newest instead.
     launch: list[str]  # A program without a path is one of the package's own.
-    tools: dict[str, dict[str, Any]]  # The calls that the model makes, in order.
+    tools: dict[str, dict[str, Any]]  # The model's calls. One with $COMMAND is made for each.
     env: dict[str, str] = field(default_factory=dict)
     files: dict[str, Any] = field(default_factory=dict)  # Under HOME: text, or data for JSON.
     prepare: str = ""  # Shell commands to run first.
     stdin: str = ""
-    says: str = ""  # The model's first answer, for an agent that takes its commands from text.
+    says: str = ""  # The model's answer for each command, if the agent takes them from text.
     beside: list[str] = field(default_factory=list)  # More packages from the same registry.
     runtimes: list[str] = field(default_factory=list)  # More of `install.RUNTIMES`, for its PATH.
 
