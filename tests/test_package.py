@@ -48,13 +48,14 @@ PUBLIC = {
     ".structlog": {"AgentProcessor": f"(*, {OUTPUT}, caller=False)"},
     ".otel": {
         "AgentResourceDetector": f"(*, {RESOURCE})",
+        "CallerSpanProcessor": "()",
         "agent_resource": f"(attributes=None, *, {RESOURCE})",
         "parent_trace_context": "()",
         "trace_run": "(name, *, commands=(), tracer_provider=None)",
     },
     ".testing": {"override": "(**fields)"},
     ".http": {
-        "Caller": "agent operator",
+        "Caller": "agent operator version",
         "bind_caller": "(caller)",
         "classify_request": "(headers, *, header_prefix='Fly')",
         "classify_user_agent": "(user_agent)",
@@ -69,6 +70,7 @@ PUBLIC = {
     ".http.asgi": {"CallerMiddleware": MIDDLEWARE},
     ".http.wsgi": {"CallerMiddleware": MIDDLEWARE},
     ".http.django": {"CallerMiddleware": "(get_response)"},
+    ".http.otel": {"RequestMetrics": "(prefixes, *, meter_provider=None, header_prefix='Fly')"},
     ".http.prometheus": {
         "RequestCounter": "(service, prefixes, *, style='ai-agent', registry=REGISTRY, "
         "header_prefix='Fly')"

@@ -1,4 +1,4 @@
-"""OpenTelemetry: the agent on a resource, its trace as our parent, and a run as a span."""
+"""OpenTelemetry: the agent on a resource, its trace as our parent, runs and callers on spans."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from . import _state
+from ._callers.serving import current_caller
+from ._callers.spans import span_attributes
 from ._extras import needs_extra
 from ._guard import guard
 from ._outputs.fields import (
@@ -21,6 +23,7 @@ from ._records import Detection
 with needs_extra("otel"):
     from opentelemetry.context import Context, attach, detach, get_current
     from opentelemetry.sdk.resources import Resource, ResourceDetector
+    from opentelemetry.sdk.trace import SpanProcessor
     from opentelemetry.trace import (
         Span,
         StatusCode,
@@ -30,7 +33,13 @@ with needs_extra("otel"):
     )
     from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-__all__ = ["AgentResourceDetector", "agent_resource", "parent_trace_context", "trace_run"]
+__all__ = [
+    "AgentResourceDetector",
+    "CallerSpanProcessor",
+    "agent_resource",
+    "parent_trace_context",
+    "trace_run",
+]
 
 
 class AgentResourceDetector(ResourceDetector):
@@ -75,6 +84,20 @@ def agent_resource(
     stale -= {*(attributes or ()), *_keys_in_environment()}
     kept = {key: value for key, value in created.attributes.items() if key not in stale}
     return ours.merge(Resource(kept, created.schema_url))
+
+
+class CallerSpanProcessor(SpanProcessor):
+    """Names the caller on every span that starts while one is bound. Your own attributes win."""
+
+    def on_start(self, span: Span, parent_context: Context | None = None) -> None:
+        with guard:
+            if (caller := current_caller()) is not None:
+                theirs = getattr(span, "attributes", None) or ()
+                ours = span_attributes(caller)
+                span.set_attributes({key: ours[key] for key in ours if key not in theirs})
+
+    def force_flush(self, timeout_millis: int = 30000) -> bool:
+        return True  # On any other answer, the provider would not flush the processors after this.
 
 
 def parent_trace_context() -> Context:

@@ -6,6 +6,7 @@ from contextlib import ContextDecorator
 
 from .. import _state
 from .._records import OTHER
+from .._text import parse_version
 from .caller import OPERATORS, Caller
 from .failures import remember_failure
 from .serving import Binding, serving, unbind
@@ -19,7 +20,9 @@ def bind_caller(caller: Caller | None) -> CallerBlock:
         return CallerBlock(None)
     if caller.operator not in OPERATORS:
         raise ValueError(f"a caller's operator must be one of: {', '.join(OPERATORS)}")
-    return CallerBlock(Caller(_bounded_name(caller.agent), caller.operator))
+    name, version = _bounded_name(caller.agent), caller.version
+    is_numeric = isinstance(version, str) and version == parse_version(version)
+    return CallerBlock(Caller(name, caller.operator, version if name and is_numeric else None))
 
 
 def _bounded_name(name: object) -> str | None:

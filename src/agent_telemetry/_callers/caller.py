@@ -10,6 +10,16 @@ class Caller(PublicRecord, module="agent_telemetry.http"):
 
     agent: str | None = None
     operator: str = "uninstrumented"
+    version: str | None = None
+
+    # The version takes no part, so that `caller == Caller("codex", "agent")` holds for any release.
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Caller):
+            return NotImplemented
+        return (self.agent, self.operator) == (other.agent, other.operator)
+
+    def __hash__(self) -> int:
+        return hash((self.agent, self.operator))
 
     def __bool__(self) -> bool:
         return self.agent is not None

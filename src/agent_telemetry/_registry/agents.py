@@ -101,6 +101,7 @@ AGENTS = (
         user_agents=("claude-code", "claude-cli"),
         context_files=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"),
         skill_dirs=(".claude/skills",),
+        sends_mcp_version=True,
     ),
     Agent(
         "codex", "openai", "probed", _RECORDED,
@@ -142,6 +143,8 @@ AGENTS = (
         ),
         context_files=("AGENTS.md", "AGENTS.override.md"),
         skill_dirs=(".agents/skills", ".codex/skills"),
+        mcp_clients=("codex-mcp-client",),
+        sends_mcp_version=True,
     ),
     Agent(
         "gemini-cli", "google", "probed", _RECORDED,
@@ -162,6 +165,8 @@ AGENTS = (
         user_agents=("geminicli", "geminicli-*"),
         context_files=("GEMINI.md",),
         skill_dirs=(".gemini/skills", ".agents/skills"),
+        mcp_clients=("gemini-cli-mcp-client",),
+        sends_mcp_version=True,
     ),
     Agent(
         "qwen-code", "alibaba", "probed", _RECORDED,
@@ -183,6 +188,7 @@ AGENTS = (
         user_agents=("qwencode",),
         context_files=("QWEN.md", "AGENTS.md"),
         skill_dirs=(".qwen/skills", ".agents/skills"),
+        mcp_clients=("qwen-cli-mcp-client*", "qwen-code-mcp-client*"),
     ),
     Agent(
         "github-copilot", "github", "probed", _RECORDED,
@@ -217,6 +223,8 @@ AGENTS = (
         user_agents=("copilot-cli", "githubcopilotchat"),
         context_files=(".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
         skill_dirs=(".github/skills", ".agents/skills", ".claude/skills"),
+        mcp_hosts=("github-copilot-developer", "visual studio code", "visual studio code - insiders"),
+        sends_mcp_version=True,
     ),
     Agent(
         "opencode", "anomaly", "probed", _RECORDED,
@@ -235,6 +243,7 @@ AGENTS = (
         user_agents=("opencode",),
         context_files=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
         skill_dirs=(".opencode/skills", ".agents/skills", ".claude/skills"),
+        sends_mcp_version=True,
     ),
     Agent(
         "kilo", "kilo-org", "probed", _RECORDED,
@@ -269,6 +278,7 @@ AGENTS = (
         user_agents=("pi",),
         context_files=("AGENTS.md", "AGENTS.override.md", "CLAUDE.md"),
         skill_dirs=(".pi/skills", ".agents/skills"),
+        sends_mcp_version=True,
     ),
     Agent(
         "cline", "cline", "probed", _RECORDED,
@@ -281,6 +291,7 @@ AGENTS = (
         surface={"editor": ("CLINE_ACTIVE",)},
         context_files=(".clinerules", "AGENTS.md"),
         skill_dirs=(".cline/skills", ".agents/skills", ".claude/skills"),
+        mcp_clients=("@cline/core",),
     ),
     Agent(
         "continue", "continue", "probed", _RECORDED,
@@ -290,6 +301,7 @@ AGENTS = (
         headless={True: ("-p", "--print")},
         context_files=("AGENTS.md", "AGENT.md", "CLAUDE.md"),
         skill_dirs=(".continue/skills", ".claude/skills"),
+        mcp_clients=("continue-cli-client",),
     ),
     Agent(
         "grok-cli", "superagent", "probed", _RECORDED,
@@ -368,6 +380,7 @@ AGENTS = (
         conversation_env=("CURSOR_CONVERSATION_ID",),
         sets_ci=True,
         user_agents=("cursor",),
+        mcp_clients=("cursor-vscode",),
     ),
     Agent(
         "cowork", "anthropic", "other-detector", "cli/cli, internal/agents/detect.go",
@@ -385,6 +398,7 @@ AGENTS = (
         npm=("@ampcode/cli", "@sourcegraph/amp"),
         conversation_env=("AMP_CURRENT_THREAD_ID",),
         borrows=("CLAUDECODE",),
+        mcp_clients=("amp-mcp-client",),
     ),
     Agent(
         "augment", "augment", "source", "npm @augmentcode/auggie",
@@ -468,12 +482,14 @@ AGENTS = (
         programs=("qchat",),
         shared_programs=("q",),
         headless={True: ("--no-interactive", "--non-interactive")},
+        mcp_clients=("q-dev-cli",),
     ),
     Agent(
         "antigravity", "google", "community", f"tests/cases/reported.json; {_ACP}",
         high=("ANTIGRAVITY_AGENT", "ANTIGRAVITY_CONVERSATION_ID"),
         programs=("agy", "agy_acp_server.par"),
         conversation_env=("ANTIGRAVITY_CONVERSATION_ID",),
+        mcp_clients=("antigravity-client",),
     ),
     Agent(
         "roo", "roo-code", "community", f"tests/cases/reported.json; {_JFROG}",
@@ -529,6 +545,7 @@ AGENTS = (
         high=("WINDSURF_CASCADE_TERMINAL",),
         low=("CODEIUM_EDITOR_APP_ROOT",),
         surface={"editor": ("WINDSURF_CASCADE_TERMINAL",)},
+        mcp_clients=("windsurf-client",),
     ),
     Agent(
         "trae", "bytedance", "other-detector", _JFROG,
@@ -631,6 +648,7 @@ AGENTS = (
         user_agents=("factory-cli",),
         context_files=("AGENTS.md", "CLAUDE.md"),
         skill_dirs=(".agents/skills",),
+        mcp_clients=("factory-cli",),
     ),
     Agent(
         "octofriend", "synthetic", "other-detector", _AM_I_VIBING,

@@ -96,6 +96,11 @@ class Agent(Record):
     user_agents: Names = ()  # These lead the header.
     later_products: Names = ()  # These may follow other names, such as a browser's.
 
+    # What it calls itself to an MCP server, beside its name and aliases, in the same form.
+    mcp_clients: Names = ()
+    mcp_hosts: Names = ()  # An app or a service connects for it, and sends its own version.
+    sends_mcp_version: bool = False  # That version is its own. Some agents send a constant.
+
 
 class App(Record):
     """An editor, or a vendor's desktop app. Names and paths are lowercase, with no extension."""

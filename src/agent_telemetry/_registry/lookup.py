@@ -49,3 +49,8 @@ class Registry:
 def fold(name: str) -> str:
     """What all spellings of a name share: its letters and digits, in lowercase."""
     return name.strip().lower().replace("-", "").replace("_", "").replace(".", "")
+
+
+def is_among(name: str, names: tuple[str, ...]) -> bool:
+    """One of `names` that ends in `*` takes any ending."""
+    return any(name == own or (own.endswith("*") and name.startswith(own[:-1])) for own in names)

@@ -1,6 +1,6 @@
 """The agent's identity over HTTP: clients send it, and servers learn who calls them.
 
-The middleware is in `asgi`, `wsgi` and `django`, and the counter in `prometheus`.
+The middleware is in `asgi`, `wsgi` and `django`, and the metrics are in `prometheus` and `otel`.
 """
 
 from .._callers.binding import bind_caller

@@ -9,8 +9,8 @@ from .. import _state
 from .._callers.caller import Caller
 from .._decision.declarations import declares_an_agent, split_declaration, starts_like_version
 from .._records import OTHER
-from .._registry.lookup import Registry
-from .._text import is_name
+from .._registry.lookup import Registry, is_among
+from .._text import is_name, parse_version
 from ._compatible import classify_user_agent, classify_values
 from ._wire import DEFAULT_PREFIX, Headers, HeaderValues, argument_error, read_headers
 
@@ -38,7 +38,23 @@ def caller_of(values: HeaderValues, registry: Registry) -> Caller:
     # A client that speaks for itself is believed, though it be called `openai-cost-cli`.
     if not (agent or instrumented or "(interactive=" in header):
         agent = _llm_client(header)
-    return Caller(agent, "agent" if agent and classified.operator != "ci" else classified.operator)
+    operator = "agent" if agent and classified.operator != "ci" else classified.operator
+    return Caller(agent, operator, _own_version(agent, header, registry))
+
+
+def _own_version(agent: str | None, header: str, registry: Registry) -> str | None:
+    """From the agent's own User-Agent, or a token that names it. Never the version of a CLI."""
+    if agent is None:
+        return None
+    leading, _, rest = header.partition("/")
+    words = rest.translate(_PUNCTUATION).replace("/", " ").split()
+    texts = words[:1] if _owner(leading.strip(), registry) == agent else []
+    texts += [
+        split_declaration(text, registry)[1]
+        for text in _declarations(header.translate(_PUNCTUATION).split())
+        if _known(text, registry) == agent
+    ]
+    return next(filter(None, map(parse_version, texts)), None)
 
 
 def _in_user_agent(header: str, registry: Registry) -> str | None:
@@ -80,11 +96,8 @@ def _known(declaration: str, registry: Registry) -> str | None:
 
 def _owner(product: str, registry: Registry) -> str | None:
     """The agent whose own requests lead with this product."""
-    for agent in registry.agents.values():
-        for own in agent.user_agents:
-            if product == own or (own.endswith("*") and product.startswith(own[:-1])):
-                return agent.name
-    return None
+    agents = registry.agents.values()
+    return next((agent.name for agent in agents if is_among(product, agent.user_agents)), None)
 
 
 def _later_owner(words: list[str], registry: Registry) -> str | None:

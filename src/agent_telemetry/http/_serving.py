@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import sys
+import time
 import warnings
 from collections.abc import Mapping
 from typing import Any, Protocol
 
 from .. import _state
-from .._callers.caller import Caller
 from .._callers.serving import Binding
 from .._guard import guard
 from ._identify import caller_of
@@ -37,11 +37,21 @@ class IdentifiedHeaders(dict[str, str]):
     A counter gets this as its `headers`, and so need not identify the caller again.
     """
 
+    seconds = 0.0  # How long the request took, once it has finished.
+
     def __init__(self, names: HeaderValues, values: HeaderValues) -> None:
         super().__init__((name, text) for name, text in zip(names, values, strict=True) if text)
         self.parsed = values
         self.caller = caller_of(values, _state.registry)
         self.binding = Binding(self.caller)
+
+    def finished(self, started: float) -> IdentifiedHeaders:
+        """A copy with the duration, since requests that have the same headers share this one."""
+        copy = IdentifiedHeaders.__new__(IdentifiedHeaders)
+        copy.update(self)
+        copy.parsed, copy.caller = self.parsed, self.caller
+        copy.seconds = time.perf_counter() - started
+        return copy
 
 
 class RequestReader:
@@ -83,17 +93,3 @@ class RequestReader:
 
     def identify_cgi(self, environ: Mapping[str, Any]) -> IdentifiedHeaders:
         return self.identify(tuple(map(environ.get, self._cgi_names)))
-
-
-def tag_span(caller: Caller) -> bool:
-    """Name the caller on the active span. False if there is none yet."""
-    trace = sys.modules.get("opentelemetry.trace")  # A host that has not loaded it has no spans.
-    try:
-        span = None if trace is None else trace.get_current_span()
-        if span is not None and span.is_recording():
-            span.set_attribute("ai_agent.caller.name", caller.agent or "none")
-            span.set_attribute("ai_agent.caller.operator", caller.operator)
-            return True
-    except Exception as fault:
-        guard.absorb(fault)
-    return False

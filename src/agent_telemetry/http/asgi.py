@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
 from .._callers.failures import remember_failure
 from .._callers.serving import serving, unbind
+from .._callers.spans import tag_span
 from .._guard import guard
 from ._asgi_bindings import CallBinding, FailureBinding
-from ._serving import CLIENT_LEFT, Counter, IdentifiedHeaders, RequestReader, tag_span
+from ._serving import CLIENT_LEFT, Counter, IdentifiedHeaders, RequestReader
 from ._starlette import route_template
 from ._wire import DEFAULT_PREFIX
 
@@ -39,7 +41,7 @@ class CallerMiddleware:
         if scope["type"] not in ("http", "websocket"):
             await self.app(scope, receive, send)
             return
-        headers = self._identify(scope)
+        headers, started = self._identify(scope), time.perf_counter()
         tagged = tag_span(headers.caller)
         status: int | None = None
         client_left = False
@@ -92,7 +94,7 @@ class CallerMiddleware:
         else:
             unbind(token)
         finally:
-            self._count(scope, headers, status or (CLIENT_LEFT if client_left else 500))
+            self._count(scope, headers, started, status or (CLIENT_LEFT if client_left else 500))
 
     def _identify(self, scope: Scope) -> IdentifiedHeaders:
         values: list[bytes | None] = [None] * len(self._places)
@@ -106,13 +108,13 @@ class CallerMiddleware:
             guard.absorb(fault)
         return self._reader.identify(tuple(values))
 
-    def _count(self, scope: Scope, headers: IdentifiedHeaders, status: int) -> None:
+    def _count(self, scope: Scope, headers: IdentifiedHeaders, started: float, status: int) -> None:
         counter = self._reader.counter
         try:
             if counter is not None and scope["type"] == "http":
                 template, path = route_template(scope), scope["path"]
                 if template is None:
                     path = path.removeprefix(scope.get("app_root_path", scope.get("root_path", "")))
-                counter.observe(scope["method"], template, path, headers, status)
+                counter.observe(scope["method"], template, path, headers.finished(started), status)
         except Exception as fault:
             guard.absorb(fault)

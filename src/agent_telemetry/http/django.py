@@ -6,6 +6,7 @@ AGENT_TELEMETRY_HEADER_PREFIX.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -14,9 +15,10 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from .._callers.failures import note_on_request
+from .._callers.spans import tag_span
 from .._guard import guard
 from ._exchange import AsyncChunks, Chunks, Exchange
-from ._serving import CLIENT_LEFT, IdentifiedHeaders, RequestReader, tag_span
+from ._serving import CLIENT_LEFT, IdentifiedHeaders, RequestReader
 from ._wire import DEFAULT_PREFIX
 
 __all__ = ["CallerMiddleware"]
@@ -39,11 +41,13 @@ class CallerMiddleware:
             markcoroutinefunction(self)
 
     def __call__(self, request: Any) -> Any:
-        headers = self._reader.identify_cgi(request.META)
+        headers, started = self._reader.identify_cgi(request.META), time.perf_counter()
         # Django logs a 4xx or 5xx after its middleware, with the request on the record.
         note_on_request(request, headers.caller)
         tag_span(headers.caller)
-        exchange = Exchange(headers, lambda status: self._count(request, headers, status))
+        exchange = Exchange(
+            headers, lambda status: self._count(request, headers.finished(started), status)
+        )
         if self._is_async:
             return self._call_async(request, exchange)
         with exchange:

@@ -9,8 +9,9 @@ from weakref import WeakKeyDictionary
 from .. import _state
 from .._extras import needs_extra
 from ._compatible import classify_values
+from ._counting import check_counted_prefixes, status_class
 from ._identify import caller_of
-from ._routes import check_prefixes, route_label
+from ._routes import route_label
 from ._serving import IdentifiedHeaders
 from ._wire import (
     DEFAULT_PREFIX,
@@ -75,9 +76,8 @@ class RequestCounter:
         if not (isinstance(service, str) and service):
             raise ValueError("service must be a name, such as 'my-api'")
         self._service, self._style = service, check_style(style)
-        self._prefixes, self._header_prefix = check_prefixes(prefixes), check_prefix(header_prefix)
-        if not all(prefix.startswith("/") for prefix in self._prefixes):
-            raise ValueError("each of prefixes must start with a slash, such as '/v1'")
+        self._prefixes = check_counted_prefixes(prefixes)
+        self._header_prefix = check_prefix(header_prefix)
         self._counter = _counter_in(registry, style)
         self._series: dict[tuple[str, ...], Counter] = {}  # `labels` is slow, and takes a lock.
 
@@ -106,8 +106,7 @@ class RequestCounter:
             classified = classify_values(values)
             labels = (route, classified.operator, classified.agent)
         else:
-            outcome = "2xx" if status < 300 else "5xx" if status >= 500 else f"{status // 100}xx"
-            labels = (route, caller.operator, caller.agent or "none", outcome)
+            labels = (route, caller.operator, caller.agent or "none", status_class(status))
         series = self._series.get(labels)
         if series is None:
             series = self._series[labels] = self._counter.labels(self._service, *labels)

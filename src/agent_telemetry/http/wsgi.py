@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import suppress
 from typing import Any
 
+from .._callers.spans import tag_span
 from .._guard import guard
 from ._exchange import Chunks, Exchange, Stream
-from ._serving import Counter, RequestReader, tag_span
+from ._serving import Counter, RequestReader
 from ._wire import DEFAULT_PREFIX
 
 __all__ = ["CallerMiddleware"]
@@ -31,7 +33,7 @@ class CallerMiddleware:
         self._reader = RequestReader(counter, header_prefix)
 
     def __call__(self, environ: Environ, start_response: Callable[..., Any]) -> Iterable[bytes]:
-        headers = self._reader.identify_cgi(environ)
+        headers, began = self._reader.identify_cgi(environ), time.perf_counter()
         tagged = tag_span(headers.caller)
         path = environ.get("PATH_INFO", "")  # A dispatcher changes it on the way in.
         template: str | None = None
@@ -40,7 +42,8 @@ class CallerMiddleware:
         def count(status: int) -> None:
             if (counter := self._reader.counter) is not None:
                 route = template if started else _match_flask_rule(self.app, environ)
-                counter.observe(environ.get("REQUEST_METHOD", ""), route, path, headers, status)
+                method = environ.get("REQUEST_METHOD", "")
+                counter.observe(method, route, path, headers.finished(began), status)
 
         def watch_start(status: str, *args: Any, **kwargs: Any) -> Any:
             nonlocal template, started

@@ -1,0 +1,29 @@
+"""The caller's attributes on a span."""
+
+import sys
+
+from .._guard import guard
+from .caller import Caller
+
+
+def span_attributes(caller: Caller) -> dict[str, str]:
+    attributes = {
+        "ai_agent.caller.name": caller.agent or "none",
+        "ai_agent.caller.operator": caller.operator,
+    }
+    return (
+        attributes | {"ai_agent.caller.version": caller.version} if caller.version else attributes
+    )
+
+
+def tag_span(caller: Caller) -> bool:
+    """Name the caller on the active span. False if there is none yet."""
+    trace = sys.modules.get("opentelemetry.trace")  # A host that has not loaded it has no spans.
+    try:
+        span = None if trace is None else trace.get_current_span()
+        if span is not None and span.is_recording():
+            span.set_attributes(span_attributes(caller))
+            return True
+    except Exception as fault:
+        guard.absorb(fault)
+    return False
