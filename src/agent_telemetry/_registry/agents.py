@@ -223,7 +223,9 @@ AGENTS = (
         user_agents=("copilot-cli", "githubcopilotchat"),
         context_files=(".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
         skill_dirs=(".github/skills", ".agents/skills", ".claude/skills"),
-        mcp_hosts=("github-copilot-developer", "visual studio code", "visual studio code - insiders"),
+        mcp_hosts=(
+            "github-copilot-developer", "visual studio code", "visual studio code - insiders",
+        ),
         sends_mcp_version=True,
     ),
     Agent(

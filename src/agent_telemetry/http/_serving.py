@@ -63,6 +63,7 @@ class RequestReader:
                 f"counter must be a RequestCounter or None, not {type(counter).__name__}"
             )
         self.counter = counter
+        self.wants_duration = getattr(counter, "_wants_duration", True)
         self.names = header_names(header_prefix)
         counters_prefix = getattr(counter, "__dict__", {}).get("_header_prefix", DEFAULT_PREFIX)
         if counters_prefix.lower() not in (DEFAULT_PREFIX.lower(), header_prefix.lower()):

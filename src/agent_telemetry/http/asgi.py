@@ -115,6 +115,8 @@ class CallerMiddleware:
                 template, path = route_template(scope), scope["path"]
                 if template is None:
                     path = path.removeprefix(scope.get("app_root_path", scope.get("root_path", "")))
-                counter.observe(scope["method"], template, path, headers.finished(started), status)
+                if self._reader.wants_duration:
+                    headers = headers.finished(started)
+                counter.observe(scope["method"], template, path, headers, status)
         except Exception as fault:
             guard.absorb(fault)

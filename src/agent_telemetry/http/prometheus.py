@@ -64,6 +64,8 @@ def _counter_in(registry: CollectorRegistry | None, style: Style) -> Counter:
 class RequestCounter:
     """Counts the requests under `prefixes`. It is a plain Counter, so multi-process mode works."""
 
+    _wants_duration = False  # Passing that on costs a middleware a copy of the headers.
+
     def __init__(
         self,
         service: str,
