@@ -1,0 +1,52 @@
+"""The kinds of server that we accept, and the low-level server that does the work in each."""
+
+import sys
+from typing import Any
+
+from . import sdk1, sdk2
+from .hooks import require
+from .observer import Observer
+
+_LOW_LEVEL = ("mcp.server.lowlevel.server", "Server")
+# Each class, with the attribute that holds its low-level server.
+_HIGH_LEVEL = {
+    ("mcp.server.mcpserver", "MCPServer"): "_lowlevel_server",
+    ("mcp.server.fastmcp", "FastMCP"): "_mcp_server",
+    ("fastmcp.server.server", "FastMCP"): "_mcp_server",
+}
+_OBSERVER = "_agent_telemetry_observer"
+
+
+def observer_of(server: object) -> Observer:
+    """The server's one observer, which the first call hooks in."""
+    low_level = _low_level(server)
+    observer: Observer | None = getattr(low_level, _OBSERVER, None)
+    if observer is None:
+        observer = Observer()
+        sdk = sdk1 if hasattr(low_level, "request_handlers") else sdk2
+        sdk.hook(low_level, observer)
+        setattr(low_level, _OBSERVER, observer)
+    observer.tools.look_in(low_level)
+    observer.tools.look_in(server)
+    return observer
+
+
+def _low_level(server: object) -> Any:
+    if _is_a(server, *_LOW_LEVEL):
+        return server
+    for kind, attribute in _HIGH_LEVEL.items():
+        if _is_a(server, *kind):
+            inner = getattr(server, attribute, None)
+            require(_is_a(inner, *_LOW_LEVEL), f"{kind[1]}.{attribute}")
+            return inner
+    given = f"the class {server.__name__}" if isinstance(server, type) else type(server).__name__
+    raise TypeError(
+        "server must be an MCPServer, a FastMCP or a low-level Server of the mcp package, "
+        f"or a FastMCP of the fastmcp package, not {given}"
+    )
+
+
+def _is_a(server: object, module: str, name: str) -> bool:
+    """A module that is not loaded has no instances, so this need import nothing."""
+    loaded = sys.modules.get(module)
+    return isinstance(server, getattr(loaded, name, ()))
