@@ -40,6 +40,8 @@ def test_block(page, index, tmp_path):
     language, code, expected = blocks(page)[index]
     if '"fork"' in code and not hasattr(os, "fork"):
         pytest.skip("Windows has no fork")
+    if "from gunicorn" in code and sys.platform == "win32":
+        pytest.skip("gunicorn does not run on Windows")
     if language == "sh":
         command = ["sh", "-ec", code]
     else:
