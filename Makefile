@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-backends test-lowest test-windows lint docs probe probe-editor bench fuzz mutants
+.PHONY: demo test test-backends test-lowest test-windows lint docs probe probe-mcp probe-editor bench fuzz mutants
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
@@ -35,6 +35,11 @@ docs: $(VENV)/ready
 probe: .venv-probe/ready
 	@.venv-probe/bin/python -m pip install --quiet --force-reinstall --no-deps .
 	@PYTHONPATH=tools .venv-probe/bin/python -m probe $(AGENT) $(ARGS)
+
+# make probe-mcp [AGENT=codex] [ARGS=--latest]
+probe-mcp: .venv-probe/ready
+	@.venv-probe/bin/python -m pip install --quiet --force-reinstall --no-deps .
+	@PYTHONPATH=tools .venv-probe/bin/python -m probe.mcp_clients $(AGENT) $(ARGS)
 
 # make probe-editor [ARGS=--record]. Needs `chromium` on PATH.
 probe-editor: .venv-probe-editor/ready
@@ -71,7 +76,7 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 	$(call environment,--editable . --requirement requirements/lowest.txt)
 
 .venv-probe/ready: pyproject.toml
-	$(call environment,".[otel]" uv)
+	$(call environment,".[otel]" uv "mcp>=2")
 
 .venv-probe-editor/ready: pyproject.toml
 	$(call environment,--editable ".[otel]" playwright)

@@ -22,10 +22,15 @@ class Run:
     report: dict[str, Any] | None  # What the witness saw, if the agent ran it.
     requests: list[dict[str, str]]
     output: str
-    events: list[dict[str, Any]] = field(default_factory=list)  # From the example CLI.
+    events: list[dict[str, Any]] = field(default_factory=list)  # From the example CLI or MCP.
 
 
-def run(scenario: Scenario, installs: dict[str, Installed], planted: dict[str, str]) -> Run:
+def run(
+    scenario: Scenario,
+    installs: dict[str, Installed],
+    planted: dict[str, str],
+    timeout: int = TIMEOUT_SECONDS,
+) -> Run:
     """`planted` holds files to put in the project."""
     with tempfile.TemporaryDirectory(prefix="probe-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
@@ -40,7 +45,7 @@ def run(scenario: Scenario, installs: dict[str, Installed], planted: dict[str, s
                 [*(str(runtime(n)) for n in runtimes), "/usr/local/bin:/usr/bin:/bin"]
             ),
             "node": str(runtime("node") / "node"),
-            "timeout": TIMEOUT_SECONDS,
+            "timeout": timeout,
         }
         (folder / "plan.json").write_text(json.dumps(plan))
         as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
