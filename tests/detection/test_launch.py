@@ -1,0 +1,28 @@
+"""What tells one launch of an agent from another, on a made-up /proc."""
+
+import os
+
+import psutil
+import pytest
+from support import needs_linux
+
+from agent_telemetry._machine import launch
+
+
+@needs_linux("it reads a /proc")
+@pytest.mark.parametrize(
+    ("born", "found"), [(500, "7:500:boot"), (900, "7:900:boot"), (901, None), (None, None)]
+)
+def test_a_launch_is_known_until_its_pid_is_gone_or_reused(tmp_path, born, found):
+    files = {"self/stat": f"9 (a) S{' 0' * 18} 900", "sys/kernel/random/boot_id": "boot\n"}
+    files |= {"7/stat": f"7 (a) b) S{' 0' * 18} {born} 0"} if born else {}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+    assert launch.launch_id(7, str(tmp_path)) == found
+
+
+def test_without_proc_the_start_time_is_by_the_clock(monkeypatch):
+    monkeypatch.setattr(launch, "has_proc", lambda: False)
+    assert launch.launch_id(os.getpid()) == f"{os.getpid()}:{psutil.Process().create_time()}:"
+    assert launch.launch_id(2**31 - 4) is None
