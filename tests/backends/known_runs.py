@@ -96,8 +96,10 @@ def kill_at_the_prompt(env):
         child.kill()
 
 
-def blocks(language, name="queries.md"):
+def blocks(language, name="queries.md", section=None):
     page = (ROOT / "docs" / name).read_text("utf-8")
+    if section is not None:
+        page = page.split(f"\n## {section}\n")[1].partition("\n## ")[0]
     return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
@@ -105,7 +107,7 @@ def answers(folder):
     """What each query says about the `runs.jsonl` in that folder."""
     import duckdb  # Not at the top, so that it is not loaded where these tests are skipped.
 
-    view, *queries = blocks("sql")
+    view, *queries = blocks("sql", section="DuckDB")
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
         database.execute(view.replace("'runs.jsonl'", f"'{folder}/runs.jsonl'"))
         rows = [database.sql(query).fetchall() for query in queries]
