@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-backends test-lowest test-windows lint docs probe probe-mcp probe-editor bench fuzz mutants
+.PHONY: demo test test-backends test-lowest test-mcp1 test-windows lint docs probe probe-mcp probe-editor bench fuzz mutants
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
@@ -18,6 +18,10 @@ test-backends: $(VENV)/ready
 test-lowest: .venv-lowest/ready
 	.venv-lowest/bin/python -m pytest tests/outputs tests/detection/test_readers.py \
 		tests/http/test_counter.py
+
+# The MCP tests, with version 1 of the official SDK, which cannot be installed beside version 2.
+test-mcp1: .venv-mcp1/ready
+	.venv-mcp1/bin/python -m pytest tests/mcp_servers
 
 # make test-windows [ARGS="-k shim"]. Installs Wine with apt, and a Windows Python with micromamba.
 test-windows:
@@ -74,6 +78,9 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 
 .venv-lowest/ready: pyproject.toml requirements/lowest.txt
 	$(call environment,--editable . --requirement requirements/lowest.txt)
+
+.venv-mcp1/ready: pyproject.toml
+	$(call environment,--editable ".[all]" "mcp<2" hypothesis pytest)
 
 .venv-probe/ready: pyproject.toml
 	$(call environment,".[otel]" uv "mcp>=2")

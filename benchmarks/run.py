@@ -8,8 +8,15 @@ import calls
 import growth
 import imports
 import logs
+import mcp_calls
 
-SUITES = {"imports": imports.rows, "logs": logs.rows, "calls": calls.rows, "growth": growth.rows}
+SUITES = {
+    "imports": imports.rows,
+    "logs": logs.rows,
+    "calls": calls.rows,
+    "mcp": mcp_calls.rows,
+    "growth": growth.rows,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -53,6 +53,7 @@ PUBLIC = {
         "parent_trace_context": "()",
         "trace_run": "(name, *, commands=(), tracer_provider=None)",
     },
+    ".mcp": {"instrument": "(server, *, emit=None, header_prefix='Fly')"},
     ".testing": {"override": "(**fields)"},
     ".http": {
         "Caller": "agent operator version",
