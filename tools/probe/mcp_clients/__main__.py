@@ -9,10 +9,17 @@ from ..recipes import Recipe
 from ..runner import run
 from ..scenarios import Scenario
 from .judge import Sighting, faults
-from .recipes import CONNECTED, TRANSPORTS
+from .recipes import CONNECTED, TRANSPORTS, transports
 
 COLUMNS = ("Agent", "Installed", "`clientInfo`", "User-Agent", "HTTP", "stdio", "Bare", "Result")
-TIMEOUT_SECONDS = 90
+TIMEOUT_SECONDS = 40
+
+
+class _Connecting(Scenario):
+    @property
+    def commands(self) -> list[str]:
+        """Some agents connect in the background, and would finish before the servers are up."""
+        return ["sleep 10"]
 
 
 def row(recipe: Recipe, *, latest: bool) -> list[str]:
@@ -21,11 +28,11 @@ def row(recipe: Recipe, *, latest: bool) -> list[str]:
     except InstallError as error:
         print(f"{recipe.agent}: {error}", file=sys.stderr)
         return [recipe.agent, *[""] * (len(COLUMNS) - 2), "NOT INSTALLED"]
-    scenario = Scenario("mcp-client", [recipe], via="mcp")
+    scenario = _Connecting("mcp-client", [recipe])
     done = run(scenario, {recipe.agent: installed}, {}, timeout=TIMEOUT_SECONDS)
     seen = {name: [s for s in done.events if s["transport"] == name] for name in TRANSPORTS}
     wrong = [fault for s in done.events for fault in faults(recipe.agent, installed.version, s)]
-    if missing := [f"{name}: not connected" for name in TRANSPORTS if not seen[name]]:
+    if missing := [f"{name}: not connected" for name in transports(recipe.agent) if not seen[name]]:
         print(f"{recipe.agent}: {done.output[-2000:]}", file=sys.stderr)
     return [
         recipe.agent,

@@ -15,11 +15,12 @@ Json = dict[str, Any]
 TRANSPORTS = ("http", "stdio", "bare")
 _PORT = 8765  # Each run has a network of its own.
 _URL = f"http://127.0.0.1:{_PORT}/mcp"
+_LOG = "$HOME/../events.jsonl"
 
 
 def _server(transport: str) -> list[str]:
     script = Path(__file__).with_name("server.py")
-    return ["$PYTHON", str(script), transport, "$HOME/../events.jsonl"]
+    return ["$PYTHON", str(script), transport, _LOG]
 
 
 # What follows `env`, without which a Python that Copilot starts misses its virtual environment.
@@ -31,6 +32,11 @@ _ARGUMENTS = {
 _START_HTTP = f"""
 (env -i {shlex.join(_server("http"))} {_PORT} </dev/null &)
 timeout 30 bash -c 'until (: </dev/tcp/127.0.0.1/{_PORT}) 2>/dev/null; do sleep 0.2; done'
+"""
+# Some agents never exit while a server is connected. `$$$$` becomes the launcher's `$$`.
+_STOP_WHEN_ALL_LOGGED = """
+(for name in {names}; do until grep -qsw $name {log}; do sleep 0.2; done; done
+kill -KILL $$$$) &
 """
 
 
@@ -98,6 +104,7 @@ _FILES: dict[str, Json] = {
             "mcpServers": {
                 name: {"name": name, "transport": server}
                 for name, server in _typed("type", "http").items()
+                if name != "http"
             }
         }
     },
@@ -130,7 +137,12 @@ _FILES: dict[str, Json] = {
         "project/fastagent.config.yaml": _yaml("mcp", {"servers": _typed("transport", "http")})
     },
 }
+_STDIO_ONLY = ("grok-cli",)  # Its HTTP transports do not speak streamable HTTP.
 _FLAGS = {"fast-agent": ["--servers", ",".join(TRANSPORTS)]}
+
+
+def transports(agent: str) -> tuple[str, ...]:
+    return tuple(name for name in TRANSPORTS if name != "http" or agent not in _STDIO_ONLY)
 
 
 def _connected(recipe: Recipe) -> Recipe:
@@ -138,11 +150,12 @@ def _connected(recipe: Recipe) -> Recipe:
     for name, added in _FILES[recipe.agent].items():
         is_text = isinstance(added, str)
         files[name] = files.get(name, "") + added if is_text else files.get(name, {}) | added
+    stop = _STOP_WHEN_ALL_LOGGED.format(names=" ".join(transports(recipe.agent)), log=_LOG)
     return replace(
         recipe,
         files=files,
         launch=recipe.launch + _FLAGS.get(recipe.agent, []),
-        prepare=recipe.prepare + _START_HTTP,
+        prepare=recipe.prepare + _START_HTTP + stop,
     )
 
 

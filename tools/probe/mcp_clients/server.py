@@ -21,7 +21,6 @@ def build(transport: str, log: Path) -> Server:
         caller, client = current_caller(), context.session.client_params
         sighting = {
             "transport": transport,
-            "method": context.method,
             "agent": caller.agent,
             "operator": caller.operator,
             "version": caller.version,
@@ -39,13 +38,7 @@ def build(transport: str, log: Path) -> Server:
         tool = types.Tool(name=f"greet_{transport}", description="Say hello", input_schema=schema)
         return types.ListToolsResult(tools=[tool])
 
-    async def call_tool(context: Any, _: object) -> types.CallToolResult:
-        note(context)
-        return types.CallToolResult(content=[types.TextContent(type="text", text="Hello.")])
-
-    return instrument(
-        Server("witness", version="1", on_list_tools=list_tools, on_call_tool=call_tool)
-    )
+    return instrument(Server("witness", version="1", on_list_tools=list_tools))
 
 
 async def serve_stdio(server: Server) -> None:
