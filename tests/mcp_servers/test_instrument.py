@@ -20,6 +20,7 @@ from agent_telemetry._guard import guard
 from agent_telemetry._mcp import observer
 from agent_telemetry.http import current_caller
 from agent_telemetry.mcp import instrument
+from agent_telemetry.testing import override
 
 needs_sdk2 = pytest.mark.skipif(not SDK2, reason="new in mcp 2")
 
@@ -131,7 +132,7 @@ def test_the_client_sees_the_same_with_and_without_us():
 def test_neither_a_broken_sink_nor_a_fault_of_ours_fails_a_request(monkeypatch):
     server = instrument(build("low"), emit=lambda event: 1 / 0)
     assert answers(server, "in_task") == ["codex"]
-    monkeypatch.setattr(observer, "caller_of_client", None)
+    monkeypatch.setattr(observer, "recent_caller", None)
     assert answers(server, "in_task") == ["unbound"]
     assert guard.faults
     guard.faults.clear()
@@ -203,3 +204,13 @@ def test_the_example_runs():
     output = run(sys.executable, ROOT / "examples/mcp_server.py").stderr
     assert "'tool_outcome': 'error'" in output
     assert "caller=codex looking up shop" in output
+
+
+def test_a_remembered_caller_follows_this_processs_agent():
+    async def visit():
+        async with connect(in_memory(build("low")), "mcp") as client:
+            before = await call(client, "in_task")
+            with override(agent="codex"):
+                return before, await call(client, "in_task")
+
+    assert asyncio.run(visit()) == ("claude-code", "codex")

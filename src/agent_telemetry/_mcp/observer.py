@@ -6,12 +6,12 @@ from typing import Any
 from .. import _state
 from .._callers.binding import CallerBlock
 from .._callers.caller import Caller
-from .._callers.clients import caller_of_client
 from .._guard import guard
 from .._outputs.sink import Sink
 from ..http._identify import identify_caller
 from ..http._wire import DEFAULT_PREFIX
 from .messages import field, unwrapped
+from .recent_callers import recent_caller
 from .tool_call import ToolCall
 from .tools import KnownTools
 
@@ -60,4 +60,4 @@ class Observer:
         if context.request is not None:  # Stdio has no HTTP request.
             headers = getattr(context.request, "headers", {})
             by_headers = identify_caller(headers, header_prefix=self.header_prefix)
-        return caller_of_client(field(client, "name"), field(client, "version"), by_headers)
+        return recent_caller(field(client, "name"), field(client, "version"), by_headers)
