@@ -328,6 +328,7 @@ AGENTS = (
             "CRUSH.md", "CRUSH.local.md", "AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md",
             ".cursorrules", ".github/copilot-instructions.md",
         ),
+        sends_mcp_version=True,
     ),
     Agent(
         "aider", "aider", "probed", _RECORDED,
@@ -423,6 +424,7 @@ AGENTS = (
         user_agents=("omp",),
         context_files=("AGENTS.md",),
         skill_dirs=(".agents/skills", ".claude/skills"),
+        mcp_clients=("omp-coding-agent",),
     ),
     Agent(
         "goose", "block", "community", f"{_OBSERVED}; {_AI_AGENT_DETECT}",
@@ -448,6 +450,8 @@ AGENTS = (
         borrows=("CLAUDECODE",),
         sets_ci=True,
         user_agents=("grok-shell",),
+        mcp_clients=("grok-shell-*",),
+        sends_mcp_version=True,
     ),
     Agent(
         "grok-bot", "anysphere", "other-detector", f"PyPI agent-detector; {_SHIFU}",
@@ -651,6 +655,7 @@ AGENTS = (
         context_files=("AGENTS.md", "CLAUDE.md"),
         skill_dirs=(".agents/skills",),
         mcp_clients=("factory-cli",),
+        sends_mcp_version=True,
     ),
     Agent(
         "octofriend", "synthetic", "other-detector", _AM_I_VIBING,
@@ -666,6 +671,7 @@ AGENTS = (
         headless={True: ("-p",)},
         context_files=("AGENTS.md", "CLAUDE.md"),
         skill_dirs=(".agents/skills", ".claude/skills"),
+        sends_mcp_version=True,
     ),
     Agent(
         "deepagents", "langchain", "probed", _RECORDED,
@@ -703,6 +709,7 @@ AGENTS = (
         value_options=("--mode", "--provider", "--model"),
         headless={True: ("command:run",)},
         context_files=("AGENTS.md",),
+        mcp_clients=("nanocoder-mcp-client",),
     ),
     Agent(
         "open-interpreter", "open-interpreter", "probed", _RECORDED,
