@@ -112,7 +112,6 @@ _FILES: dict[str, Json] = {
         ".vibe/config.toml": _toml("[[mcp_servers]]", _typed("transport", "streamable-http"))
     },
     "openhands": {".openhands/mcp.json": {"mcpServers": _typed("transport", "http")}},
-    "kilo": {".config/kilo/kilo.json": _OPENCODE},
     "continue": {
         ".continue/config.yaml": _yaml("mcpServers", _listed(_typed("type", "streamable-http")))
     },
@@ -122,23 +121,15 @@ _FILES: dict[str, Json] = {
     "nanocoder": {"project/.mcp.json": {"mcpServers": _typed("transport", "http")}},
     "grok": {".grok/config.toml": _toml("[mcp_servers.{}]", _PLAIN)},
     "reasonix": {".reasonix/config.toml": _toml("[[plugins]]", _typed("type", "http"))},
-    "hermes-agent": {".hermes/config.yaml": _yaml("mcp_servers", _PLAIN)},
-    "codebuddy": {".codebuddy/.mcp.json": _USUAL},
     "gptme": {
         ".config/gptme/config.toml": "[mcp]\nenabled = true\n" + _toml("[[mcp.servers]]", _PLAIN)
     },
-    "code-puppy": {".code_puppy/mcp_servers.json": {"mcp_servers": _typed("type", "http")}},
     "nanobot": {
         ".nanobot/config.json": {"tools": {"mcpServers": _PLAIN, "ssrfWhitelist": ["127.0.0.1/32"]}}
     },
-    "openharness": {".openharness/settings.json": {"mcp_servers": _typed("type", "http")}},
     "crush": {".config/crush/crush.json": {"mcp": _typed("type", "http")}},
-    "fast-agent": {
-        "project/fastagent.config.yaml": _yaml("mcp", {"servers": _typed("transport", "http")})
-    },
 }
 _STDIO_ONLY = ("grok-cli",)  # Its HTTP transports do not speak streamable HTTP.
-_FLAGS = {"fast-agent": ["--servers", ",".join(TRANSPORTS)]}
 
 
 def transports(agent: str) -> tuple[str, ...]:
@@ -154,7 +145,6 @@ def _connected(recipe: Recipe) -> Recipe:
     return replace(
         recipe,
         files=files,
-        launch=recipe.launch + _FLAGS.get(recipe.agent, []),
         prepare=recipe.prepare + _START_HTTP + stop,
     )
 
