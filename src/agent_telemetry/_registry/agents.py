@@ -821,6 +821,8 @@ AGENTS = (
         user_agents=("fast-agent",),
         context_files=("AGENTS.md",),
         skill_dirs=(".agents/skills", ".claude/skills"),
+        mcp_clients=("fast-agent-mcp",),
+        sends_mcp_version=True,
     ),
     Agent(
         "tabnine", "tabnine", "other-detector", _GITBUTLER,

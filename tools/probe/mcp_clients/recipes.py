@@ -128,8 +128,12 @@ _FILES: dict[str, Json] = {
         ".nanobot/config.json": {"tools": {"mcpServers": _PLAIN, "ssrfWhitelist": ["127.0.0.1/32"]}}
     },
     "crush": {".config/crush/crush.json": {"mcp": _typed("type", "http")}},
+    "fast-agent": {
+        "project/fastagent.config.yaml": _yaml("mcp", {"servers": _typed("transport", "http")})
+    },
 }
 _STDIO_ONLY = ("grok-cli",)  # Its HTTP transports do not speak streamable HTTP.
+_FLAGS = {"fast-agent": ["--servers", ",".join(TRANSPORTS)]}
 
 
 def transports(agent: str) -> tuple[str, ...]:
@@ -145,6 +149,7 @@ def _connected(recipe: Recipe) -> Recipe:
     return replace(
         recipe,
         files=files,
+        launch=recipe.launch + _FLAGS.get(recipe.agent, []),
         prepare=recipe.prepare + _START_HTTP + stop,
     )
 
