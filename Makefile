@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-backends test-lowest test-mcp1 test-windows lint docs probe probe-mcp probe-editor bench fuzz mutants
+.PHONY: demo test test-backends test-lowest test-mcp1 test-windows lint docs probe probe-mcp probe-editor bench compare fuzz mutants
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
@@ -52,6 +52,9 @@ probe-editor: .venv-probe-editor/ready
 bench: $(VENV)/ready
 	@$(BIN)/python benchmarks/run.py $(ARGS)
 
+compare: $(VENV)/ready
+	@PYTHONPATH=tests $(BIN)/python tools/compare.py
+
 # make fuzz [TARGET=user_agent] [SECONDS=600]
 fuzz: .venv-fuzz/ready
 	.venv-fuzz/bin/python tools/fuzz.py $(TARGET) --seconds $(or $(SECONDS),600)
@@ -73,8 +76,8 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 .venv-otlp/ready:
 	$(call environment,"ddapm-test-agent>=1.60")
 
-.venv-demo/ready: pyproject.toml
-	$(call environment,--editable ".[all]")
+.venv-demo/ready: pyproject.toml Makefile
+	$(call environment,--editable ".[all]" duckdb)
 
 .venv-lowest/ready: pyproject.toml requirements/lowest.txt
 	$(call environment,--editable . --requirement requirements/lowest.txt)

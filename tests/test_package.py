@@ -14,7 +14,7 @@ import venv
 from pathlib import Path
 
 import pytest
-from support import CLAUDE, CLAUDE_FIELDS, ROOT, run
+from support import CLAUDE, CLAUDE_FIELDS, ROOT, not_on_windows, run
 
 import agent_telemetry as at
 from agent_telemetry import http
@@ -172,8 +172,13 @@ def test_the_lowest_versions_tested_are_the_lowest_allowed():
     }
 
 
-def test_the_demo_runs_the_three_examples():
-    real, simulated = run(sys.executable, ROOT / "examples/demo.py").stdout.split("\n\n")
+@pytest.fixture(scope="module")
+def demo():
+    return run(sys.executable, ROOT / "examples/demo.py", env={"PYTHONUTF8": "1"}).stdout
+
+
+def test_the_demo_runs_the_three_examples(demo):
+    real, simulated, *_ = demo.split("\n\n")
     assert "agent=none" in real
     heading, *lines = simulated.splitlines()
     assert "simulated" in heading
@@ -182,3 +187,13 @@ def test_the_demo_runs_the_three_examples():
     assert json.loads(outputs["structlog"]).items() >= CLAUDE_FIELDS.items()
     assert "agent=claude-code version=2.1.358 mode=agent confidence=high" in outputs["logging"]
     assert "'ai_agent.name': 'claude-code'" in outputs["otel"]
+
+
+@not_on_windows("the demo's person needs a pseudo-terminal")
+def test_the_demo_answers_questions_about_simulated_runs(demo):
+    assert "The callers are simulated" in demo
+    rows = [re.findall(r"[\w.-]+", line) for line in demo.splitlines()]
+    assert ["claude-code", "4", "0.4"] in rows
+    assert ["deploy", "4", "0.5", "0.5", "1", "0.0"] in rows
+    assert ["claude-code", "deploy", "2"] in [row[:1] + row[2:] for row in rows]
+    assert ["codex", "deploy", "1"] in rows
