@@ -18,7 +18,7 @@ import agent_telemetry as at
 from agent_telemetry.otel import trace_run
 from agent_telemetry.testing import override
 
-COMMANDS = ["build", "db", "db migrate"]
+COMMANDS = ["build", "db", "db migrate", "cache clear"]
 TRACKING = """
 import json, os, sys, agent_telemetry as at
 def emit(event):
@@ -64,6 +64,10 @@ def test_the_two_events():
         ("build CANARY", "build"),
         ("db migrate --all", "db migrate"),
         ("db CANARY", "db"),
+        ("db CANARY migrate", "db"),
+        ("db --url CANARY migrate", "db migrate"),
+        ("db --url=CANARY -v migrate", "db migrate"),
+        ("cache", "other"),
         ("-v build", "build"),
         ("--config CANARY build", "build"),
         ("--config CANARY CANARY build", "other"),

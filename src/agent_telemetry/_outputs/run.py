@@ -50,19 +50,20 @@ def command_of(words: list[str], commands: tuple[str, ...]) -> str:
     """One of `commands`, `other` or `none`. Never an argument's own text, which may be a secret."""
     if not commands:
         return "none"
-    longest_first = sorted(filter(str.split, commands), key=lambda each: -len(each.split()))
-    may_be_a_value = False
-    for place, word in enumerate(words):
+    by_words = {tuple(command.split()): command for command in commands}
+    typed: tuple[str, ...] = ()
+    found, may_be_a_value = None, False
+    for word in words:
         if word.startswith("-") and word != "-":
             may_be_a_value = "=" not in word and word != "--"
             continue
-        for command in longest_first:
-            if words[place : place + len(command.split())] == command.split():
-                return command
-        if not may_be_a_value:
-            return "other"
+        longer = (*typed, word)
+        if any(each[: len(longer)] == longer for each in by_words):
+            typed, found = longer, by_words.get(longer, found)
+        elif not may_be_a_value:
+            return found or "other"
         may_be_a_value = False
-    return "none"
+    return found or ("other" if typed else "none")
 
 
 def error_name(error: BaseException | None) -> str | None:
