@@ -52,8 +52,17 @@ def page() -> str:
         *map(markers_row, agents),
     )
     evidence = table(
-        ["Agent", "Vendor", "Aliases", "Evidence"],
-        *([f"`{a.name}`", a.vendor or "", code(a.aliases), a.evidence] for a in agents),
+        ["Agent", "Vendor", "Aliases", "Other names as an MCP client", "Evidence"],
+        *(
+            [
+                f"`{a.name}`",
+                a.vendor or "",
+                code(a.aliases),
+                code(a.mcp_clients + a.mcp_hosts),
+                a.evidence,
+            ]
+            for a in agents
+        ),
     )
     capabilities = table(
         ["Agent", "Context files", "Skill folders"],
