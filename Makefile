@@ -15,9 +15,10 @@ test-backends: $(VENV)/ready
 	$(BIN)/python -m pytest -m backends
 
 # The outputs' tests, with the oldest release of each extra that we allow.
+# The one that is left out runs third-party CLIs, and uses no extra.
 test-lowest: .venv-lowest/ready
 	.venv-lowest/bin/python -m pytest tests/outputs tests/detection/test_readers.py \
-		tests/http/test_counter.py
+		tests/http/test_counter.py -k "not what_the_shell_sees"
 
 # The MCP tests, with version 1 of the official SDK, which cannot be installed beside version 2.
 test-mcp1: .venv-mcp1/ready
