@@ -7,6 +7,7 @@ import json
 import logging
 import os
 import sys
+import threading
 import time
 
 import anyio
@@ -27,10 +28,12 @@ from agent_telemetry.structlog import AgentProcessor
 
 SDK2 = importlib.util.find_spec("mcp_types") is not None
 KINDS = ["high", "low", *(["fastmcp"] if importlib.util.find_spec("fastmcp") else [])]
+# On Windows an append is a seek and then a write, so two threads can overwrite each other's line.
+ONE_WRITER = threading.Lock()
 
 
 def record(signal, fields):
-    with open(os.environ["RECORDS"], "a", encoding="utf-8") as file:
+    with ONE_WRITER, open(os.environ["RECORDS"], "a", encoding="utf-8") as file:
         file.write(json.dumps({"signal": signal, **fields}, default=str) + "\n")
 
 
