@@ -1,12 +1,14 @@
+import gc
 import logging
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import CLAUDE, FAULTS_FILE
+from support import CLAUDE, FAULTS_FILE, PATIENCE
 
 import agent_telemetry as at
 from agent_telemetry import _state
 from agent_telemetry._guard import guard
+from agent_telemetry._machine import walk
 
 settings.register_profile(
     "seeded",
@@ -36,6 +38,19 @@ def same_whoever_runs_it(monkeypatch):
     for name in ("OTEL_SDK_DISABLED", "OTEL_TRACES_SAMPLER", "OTEL_SERVICE_NAME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("no_proxy", "*")
+
+
+@pytest.fixture(autouse=True)
+def walk_is_not_cut_short(monkeypatch):
+    monkeypatch.setattr(walk, "WALK_SECONDS", PATIENCE)
+
+
+@pytest.fixture(autouse=True)
+def garbage_is_collected_between_tests():
+    """Or an earlier test's garbage would warn, log or close a file in the middle of this one."""
+    gc.disable()
+    yield
+    gc.enable()
 
 
 @pytest.fixture(autouse=True)

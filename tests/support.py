@@ -39,7 +39,11 @@ CLAUDE_FIELDS = {
     "ai_agent_confidence": "high",
     "ai_agent_operator": "agent",
 }
-WITH_TREE = {"AGENT_TELEMETRY_PROCESS_TREE": "1"}
+WITH_TIMED_TREE = {"AGENT_TELEMETRY_PROCESS_TREE": "1"}
+# The walk reaches every ancestor, however slow the machine is. See site/sitecustomize.py.
+WITH_TREE = WITH_TIMED_TREE | {"TEST_STOP_OUR_CLOCK": "1"}
+# Seconds. A time limit in a test is only there to end a hang, so no slow machine may reach it.
+PATIENCE = 120
 
 
 def needs_linux(reason):
@@ -109,7 +113,8 @@ def clean_env(extra=None):
 
 def run(*command, env=None, status=0, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "input": ""} | options
-    done = subprocess.run(command, env=clean_env(env), text=True, timeout=120, **options)
+    limit = 5 * PATIENCE  # Some commands, such as mypy, have real work to do.
+    done = subprocess.run(command, env=clean_env(env), text=True, timeout=limit, **options)
     assert done.returncode == status, (done.stdout, done.stderr)
     return done
 
@@ -133,9 +138,9 @@ def cli(*arguments, **options):
     return run(sys.executable, "-m", "agent_telemetry", *arguments, **options)
 
 
-def eventually(read, seconds=60):
+def eventually(read):
     """The first true result of `read`, for what another process does in its own time."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + PATIENCE
     while True:
         with contextlib.suppress(OSError):
             if result := read():
@@ -144,9 +149,34 @@ def eventually(read, seconds=60):
         time.sleep(0.05)
 
 
+def whole_lines(text):
+    """Without the last line if its writer is still at work on it."""
+    return text[: text.rfind("\n") + 1].splitlines()
+
+
+def _private_ports(block_size=100):
+    """Ports that nobody takes in the seconds that a server needs to start.
+
+    They lie below those that a system gives to a client, or for port 0. Each test process has
+    blocks of its own: it claims one by listening on the first port for as long as it lives.
+    """
+    with contextlib.ExitStack() as claims:
+        for first in range(20_000, 32_000, block_size):
+            try:
+                claims.enter_context(socket.create_server(("127.0.0.1", first)))
+            except OSError:
+                continue
+            for port in range(first + 1, first + block_size):
+                with contextlib.suppress(OSError):  # Some other program may have it.
+                    socket.create_server(("127.0.0.1", port)).close()
+                    yield port
+
+
+_PORTS = _private_ports()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    return next(_PORTS)
 
 
 class Server:
@@ -160,10 +190,10 @@ class Server:
         """Waits for that many lines that hold the text."""
 
         def found():
-            lines = [line for line in self.log().splitlines() if text in line]
+            lines = [line for line in whole_lines(self.log()) if text in line]
             return len(lines) >= count and lines
 
-        return eventually(found, 20)
+        return eventually(found)
 
 
 @contextlib.contextmanager
@@ -180,7 +210,7 @@ def serve(*command, env=None):
 
         def listening():
             assert child.poll() is None, server.log()
-            socket.create_connection(("127.0.0.1", port), 1).close()
+            socket.create_connection(("127.0.0.1", port), PATIENCE).close()
             return True
 
         try:
@@ -188,7 +218,7 @@ def serve(*command, env=None):
             yield server
         finally:
             child.terminate()
-            child.wait(60)
+            child.wait(PATIENCE)
 
 
 def serve_example_api():

@@ -12,7 +12,7 @@ import pytest
 import requests
 from aiohttp import ClientSession, TCPConnector, web
 from aiohttp.test_utils import TestServer as AiohttpServer
-from support import ROOT, needs_gunicorn, serve
+from support import PATIENCE, ROOT, needs_gunicorn, serve
 
 from agent_telemetry.http import client_headers, current_caller
 
@@ -82,7 +82,9 @@ def test_grpc_names_the_caller_by_either_means_in_each_kind_of_call(grpc_address
     def call(options=None, metadata=None):
         request = iter([b""]) if kind.startswith("stream") else b""
         with grpc.insecure_channel(grpc_address, options) as channel:
-            answer = getattr(channel, kind)(f"/Api/{kind}")(request, metadata=metadata, timeout=30)
+            answer = getattr(channel, kind)(f"/Api/{kind}")(
+                request, metadata=metadata, timeout=PATIENCE
+            )
             return set(answer) if kind.endswith("stream") else {answer}
 
     assert call(options=callers.OPTIONS) == {b"claude-code"}
@@ -95,7 +97,7 @@ def test_grpc_refuses_capitals_and_still_reports_a_missing_method(grpc_address):
         with pytest.raises(grpc.RpcError, match="Invalid metadata"):
             channel.unary_unary("/Api/unary_unary")(b"", metadata=[*client_headers().items()])
         with pytest.raises(grpc.RpcError) as failure:
-            channel.unary_unary("/Api/missing")(b"", timeout=30)
+            channel.unary_unary("/Api/missing")(b"", timeout=PATIENCE)
     assert failure.value.code() == grpc.StatusCode.UNIMPLEMENTED
 
 
@@ -125,6 +127,7 @@ def test_gunicorns_access_line_names_the_caller(worker, app, tmp_path):
     (tmp_path / "gunicorn.conf.py").write_text(source("gunicorn.conf.py"), "utf-8")
     (tmp_path / "logged.py").write_text(LOGGED_APP, "utf-8")
     flags = [f"--config={tmp_path}/gunicorn.conf.py", f"--pythonpath={tmp_path}", "-k", worker]
+    flags.append(f"--keep-alive={PATIENCE}")
     calls = [
         ("/v1/apps", {"User-Agent": "a/1 AI-Agent/codex"}, 200, "codex"),
         ("/v1/apps", {}, 200, "none"),

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import (
     CLAUDE,
-    WITH_TREE,
+    WITH_TIMED_TREE,
     namespace,
     needs_fork,
     needs_linux,
@@ -29,7 +29,7 @@ from agent_telemetry.structlog import AgentProcessor
 from agent_telemetry.testing import override
 
 # Forced, so that the answer is the same whatever the real ancestors are.
-FORCED = WITH_TREE | {"AGENT_TELEMETRY_AGENT": "v0"}
+FORCED = WITH_TIMED_TREE | {"AGENT_TELEMETRY_AGENT": "v0"}
 ANSWER = """
 import agent_telemetry as at
 from agent_telemetry._guard import guard
@@ -110,7 +110,8 @@ def test_three_hundred_oddly_named_ancestors(tmp_path):
 
 
 def test_a_zipapp_with_no_other_package(tmp_path):
-    shutil.copytree(Path(at.__file__).parent, tmp_path / "app" / "agent_telemetry")
+    caches = shutil.ignore_patterns("__pycache__")  # Other processes rename files in there.
+    shutil.copytree(Path(at.__file__).parent, tmp_path / "app" / "agent_telemetry", ignore=caches)
     uses = "at.AgentFilter(), at.detect({}), at.log_fields(); print('pyz' in at.__file__)"
     (tmp_path / "app" / "__main__.py").write_text(ANSWER + uses)
     zipapp.create_archive(tmp_path / "app")

@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 
 import pytest
-from support import CLAUDE, ROOT, clean_env, not_on_windows, run
+from support import CLAUDE, PATIENCE, ROOT, clean_env, not_on_windows, run
 
 PAGE = (ROOT / "docs/run-recipes.md").read_text("utf-8")
 RECIPES = dict(re.findall(r"```python\n# (\w+)\.py\n(.*?)```", PAGE, re.DOTALL))
@@ -42,7 +42,7 @@ for _ in range({runs_each}):
         child.stdin.write(b"\n")
         child.stdin.flush()
     for child in children:
-        child.communicate(timeout=120)
+        child.communicate(timeout=PATIENCE)
         assert child.returncode == 0
 
     events = [json.loads(line) for line in (tmp_path / "runs.jsonl").read_text().splitlines()]

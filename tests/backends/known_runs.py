@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 
-from support import CLAUDE, ROOT, clean_env, run
+from support import CLAUDE, PATIENCE, ROOT, clean_env, run
 
 SHIPIT = ROOT / "examples/cli/shipit.py"
 FIRST_ID = "11111111-5a0e-4c53-9d0b-7f1c2e8a6b41"
@@ -82,7 +82,7 @@ def at_a_terminal(command, env, typed):
     try:
         os.write(keyboard, typed)
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-        return subprocess.run(command, env=clean_env(env), timeout=120, **streams).returncode
+        return subprocess.run(command, env=clean_env(env), timeout=PATIENCE, **streams).returncode
     finally:
         os.close(keyboard)
         os.close(terminal)

@@ -55,7 +55,7 @@ def test_all_three_signals_arrive_with_our_attributes_and_no_canary(route):
         run(*ROUTES[route], TESTS / "apps/all_signals.py", env=CLAUDE | SECRETS | export)
         for signal in ("traces", "metrics", "logs"):
             url = f"{server.url}/test/session/{signal}"
-            batches = eventually(lambda url=url: requests.get(url).json(), 20)
+            batches = eventually(lambda url=url: requests.get(url).json())
             (resource, *_), *_ = batches[0].values()
             attributes = {
                 a["key"]: [*a["value"].values()] for a in resource["resource"]["attributes"]

@@ -4,7 +4,6 @@ import contextlib
 import json
 import shutil
 import sys
-import time
 
 import known_runs
 import pytest
@@ -38,10 +37,15 @@ def scraping(api, folder):
     flags = [f"--config.file={config}", "--web.listen-address=127.0.0.1:{port}"]
     with serve(program("prometheus", "prometheus"), *flags) as server:
 
-        def ask(query):
-            answer = requests.get(f"{server.url}/api/v1/query", {"query": query})
+        def evaluate(query, moment=None):
+            answer = requests.get(f"{server.url}/api/v1/query", {"query": query, "time": moment})
             series = answer.json()["data"]["result"] if answer.ok else []
             return {"".join(s["metric"].values()): float(s["value"][1]) for s in series}
+
+        def ask(query):
+            """As of a scrape that succeeded. After one that timed out, every series is missing."""
+            (moment,) = eventually(lambda: evaluate("timestamp(up) and up == 1")).values()
+            return evaluate(query, moment)
 
         yield ask
 
@@ -56,7 +60,8 @@ def send_traffic(api, ask, counter):
     # `rate` counts from a series' first sample, so each series must exist first.
     send([(headers, name, 1) for headers, name, _ in TRAFFIC], 4)
     send(TRAFFIC, 20)
-    time.sleep(8)  # It also extrapolates by a fraction of a scrape, which this dilutes.
+    # It also extrapolates by a fraction of a scrape, which many scrapes dilute.
+    eventually(lambda: ask(f"min(count_over_time({counter}[1h])) > 40"))
 
 
 def check_counting_queries(ask, counter):
@@ -161,7 +166,7 @@ def test_jaeger_finds_tool_calls_by_agent_tool_and_outcome(tmp_path):
         endpoint = f"http://127.0.0.1:{zipkin_port}/api/v2/spans"
         run(sys.executable, TESTS / "backends/known_tools.py", endpoint, cwd=tmp_path)
         events = (tmp_path / "tools.jsonl").read_text().splitlines()
-        eventually(lambda: len(tools("mcp.method.name=tools/call")) == len(events), 20)
+        eventually(lambda: len(tools("mcp.method.name=tools/call")) == len(events))
         (lines,) = known_runs.blocks("logfmt", section="MCP tool calls")
         found = [tools(line) for line in lines.splitlines()]
 

@@ -1,5 +1,6 @@
 """The two readers, on real processes that the test starts, and on a made-up /proc."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -21,6 +22,7 @@ RELAY = (
     "import os, subprocess, sys; sys.exit(subprocess.call([sys.executable, os.environ['NEXT']]))"
 )
 BOTH_READERS = """
+import contextlib
 import json
 from agent_telemetry._machine import proc, psutil_tree
 walks = proc.walk_proc(lambda _: True), psutil_tree.walk_psutil(lambda _: True)
@@ -116,10 +118,11 @@ def test_a_name_cannot_pass_for_a_parents_pid(record, parsed):
 @needs_linux("it needs /proc")
 def test_reading_a_file_leaves_no_descriptor_open(tmp_path):
     (tmp_path / "file").write_bytes(b"abc")
-    before = os.listdir("/proc/self/fd")
     assert proc.read_start(str(tmp_path / "file"), 2) == b"ab"
     assert proc.read_start(str(tmp_path)) == b""
-    assert os.listdir("/proc/self/fd") == before
+    for descriptor in os.listdir("/proc/self/fd"):
+        with contextlib.suppress(FileNotFoundError):  # Other threads open and close their own.
+            assert not os.readlink(f"/proc/self/fd/{descriptor}").startswith(str(tmp_path))
 
 
 def test_arguments_arrive_as_they_were_written():

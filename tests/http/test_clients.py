@@ -19,7 +19,7 @@ import requests
 import requests_mock
 from opentelemetry.instrumentation.requests import RequestsInstrumentor
 from opentelemetry.sdk.trace import TracerProvider
-from support import python
+from support import PATIENCE, python
 
 from agent_telemetry.http import client_headers, instrument
 from agent_telemetry.testing import override
@@ -65,7 +65,7 @@ def make(kind):
             lambda url: session.prepare_request(requests.Request("GET", url, headers)),
             lambda request: session.send(request).json(),
         )
-    client = kind(headers=headers, follow_redirects=True)
+    client = kind(headers=headers, follow_redirects=True, timeout=PATIENCE)
 
     def send(request):
         response = client.send(request)
@@ -204,7 +204,7 @@ def test_a_sessions_own_send_keeps_the_identity(instrument_first, hosts):
     session = requests.Session()
     if instrument_first:
         instrument(session, hosts=hosts[:1])
-    session.send = functools.partial(session.send, timeout=30)
+    session.send = functools.partial(session.send, timeout=PATIENCE)
     if not instrument_first:
         instrument(session, hosts=hosts[:1])
     assert received(session, hosts[0])

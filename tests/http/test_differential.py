@@ -9,17 +9,18 @@ import pprint
 import sys
 
 import pytest
-from support import needs_gunicorn, needs_uwsgi, serve
+from support import PATIENCE, needs_gunicorn, needs_uwsgi, serve
 
 # Each has one thread, so that the next request meets whatever the last one left in its context.
-GUNICORN = ["gunicorn", "--bind=127.0.0.1:{port}", "twin_apps:wsgi"]
+GUNICORN = ["gunicorn", "--bind=127.0.0.1:{port}", f"--timeout={PATIENCE}", "twin_apps:wsgi"]
 UWSGI = ["uwsgi", "--http-socket=127.0.0.1:{port}", "--die-on-term", f"--home={sys.prefix}"]
 UVICORN = [sys.executable, "-m", "uvicorn", "--host=127.0.0.1", "--port={port}", "--loop=asyncio"]
+# The connections are counted, so no server may close one for being idle.
 SERVERS = {
     "gunicorn": GUNICORN,
-    "gunicorn-keep-alive": [*GUNICORN, "--worker-class=gthread"],
+    "gunicorn-keep-alive": [*GUNICORN, "--worker-class=gthread", f"--keep-alive={PATIENCE}"],
     "uwsgi": [*UWSGI, "--module=twin_apps:wsgi"],
-    "uvicorn": [*UVICORN, "--lifespan=off", "twin_apps:asgi"],
+    "uvicorn": [*UVICORN, "--lifespan=off", f"--timeout-keep-alive={PATIENCE}", "twin_apps:asgi"],
 }
 NEEDS = {"gunicorn": needs_gunicorn, "uwsgi": needs_uwsgi}
 WSGI_APPS = ["bare", "flask", "django", "wrapped-django"]
@@ -44,7 +45,7 @@ class Client(http.client.HTTPConnection):
 def observe(server, method, path):
     """All that the client, an outer middleware and the next request can tell of one request."""
     seen = {}
-    with contextlib.closing(Client("127.0.0.1", server.port, timeout=20)) as client:
+    with contextlib.closing(Client("127.0.0.1", server.port, timeout=PATIENCE)) as client:
         try:
             response = client.fetch(method, path)
             seen["status"] = response.version, response.status, response.reason
@@ -56,7 +57,7 @@ def observe(server, method, path):
         if ("server", "uvicorn") in seen.get("headers", []):
             # A client can have the whole response before the application ends. Its next request
             # would then count as pipelined, and start in another context, by timing alone.
-            with contextlib.closing(Client("127.0.0.1", server.port, timeout=20)) as other:
+            with contextlib.closing(Client("127.0.0.1", server.port, timeout=PATIENCE)) as other:
                 other.fetch("GET", "/idle").read()
         try:
             notes = client.fetch("GET", "/notes")

@@ -12,6 +12,7 @@ import requests
 from prometheus_client.parser import text_string_to_metric_families
 from support import (
     CLAUDE,
+    PATIENCE,
     ROOT,
     TESTS,
     eventually,
@@ -24,8 +25,9 @@ from support import (
 
 from agent_telemetry.http import instrument
 
-UVICORN = ["uvicorn", "--host=127.0.0.1", "--port={port}"]
+UVICORN = ["uvicorn", "--host=127.0.0.1", "--port={port}", f"--timeout-keep-alive={PATIENCE}"]
 GUNICORN = ["gunicorn", "--bind=127.0.0.1:{port}", "--workers=2", "--threads=4"]
+GUNICORN += [f"--timeout={PATIENCE}", f"--keep-alive={PATIENCE}"]
 SERVERS = {
     "fastapi": ([*UVICORN, "fastapi_app:app"], "GET /v1/apps/{name}"),
     "flask": ([*GUNICORN, "flask_app:app"], "GET /v1/apps/<name>"),
@@ -68,12 +70,13 @@ def expect_counts(server, agent, wanted):
         return {(s.labels["route"], s.labels["status"]): s.value for s in samples}
 
     with contextlib.suppress(AssertionError):  # A request is counted after its response is sent.
-        eventually(lambda: counts() == wanted, 10)
+        eventually(lambda: counts() == wanted)
     assert counts() == wanted
 
 
 def test_the_log_line_span_and_counter_name_an_instrumented_client(server):
-    with instrument(httpx.Client(), hosts=["127.0.0.1"]) as client:
+    # gunicorn listens before its workers have loaded the application.
+    with instrument(httpx.Client(timeout=PATIENCE), hosts=["127.0.0.1"]) as client:
         assert client.get(f"{server.url}/v1/apps/shop").text == "claude-code"
     server.lines("LOG app caller=claude-code showing")
     server.lines("SPAN SERVER claude-code agent")
@@ -209,7 +212,7 @@ def test_a_connections_next_request_has_no_earlier_caller(
         raw_request(f"POST /refused{tag}-2", "pi"),
         raw_request(f"POST /read{tag}-3", "cursor"),
     ]
-    with socket.create_connection(("127.0.0.1", server.port), 20) as connection:
+    with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
         if pipelined:
             connection.sendall(b"".join(messages))
         else:
@@ -229,7 +232,7 @@ def test_a_connections_next_request_has_no_earlier_caller(
 def test_a_request_pipelined_behind_an_exception_has_no_earlier_caller(asyncio_server, api):
     """uvicorn closes the connection after an exception, but has started the next request."""
     server, tag = asyncio_server, f"?{api}-raise"
-    with socket.create_connection(("127.0.0.1", server.port), 20) as connection:
+    with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
         failing = raw_request(f"POST /raise{tag}-1", "codex")
         connection.sendall(failing + raw_request(f"POST /refused{tag}-2", "pi"))
         assert callers(server, f"entering {tag}-2") == {"none"}
@@ -242,7 +245,8 @@ def test_the_example_api_names_the_agent_that_ran_the_example_cli():
         )
         api.lines("looked up an app caller=claude-code")
         api.lines("span GET /v1/apps/{name} caller=claude-code")
-        assert (
+        counted = (
             'ai_agent_requests_total{agent="claude-code",operator="agent",'
             'route="GET /v1/apps/{name}",service="example-api",status="2xx"} 1.0'
-        ) in requests.get(f"{api.url}/metrics").text
+        )
+        eventually(lambda: counted in requests.get(f"{api.url}/metrics").text)

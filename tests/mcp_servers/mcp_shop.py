@@ -1,8 +1,10 @@
 """The same tools on each kind of server that is installed. Run: KIND TRANSPORT [PORT]."""
 
+import asyncio
 import contextlib
 import functools
 import importlib.util
+import inspect
 import json
 import logging
 import os
@@ -52,7 +54,11 @@ def in_thread(note: str) -> str:
 
 
 async def in_task(note: str) -> str:
-    await anyio.sleep(0.05)  # Other clients' requests begin meanwhile.
+    # Other clients' requests begin meanwhile. On Windows, the event loop's coarse clock can end a
+    # sleep early, so the 50 ms are taken by the clock that measures the call.
+    end = time.perf_counter() + 0.05
+    while (left := end - time.perf_counter()) > 0:
+        await anyio.sleep(left)
     return in_thread(note)
 
 
@@ -62,21 +68,32 @@ async def raises(note: str) -> str:
 
 async def waits(note: str) -> str:
     record("waiting", {})
-    await anyio.sleep(60)
+    await anyio.sleep_forever()
     return note
 
 
 def blocks(note: str) -> str:
-    record("waiting", {})
-    time.sleep(1)
+    time.sleep(0.05)
     return note
 
 
-TOOLS = {tool.__name__: tool for tool in (in_thread, in_task, raises, waits, blocks)}
+def returns_once_cancelled(note: str) -> str:
+    record("waiting", {})
+    with contextlib.suppress(asyncio.CancelledError):
+        while True:
+            anyio.from_thread.check_cancelled()
+            time.sleep(0.01)
+    return note
+
+
+TOOLS = {
+    tool.__name__: tool
+    for tool in (in_thread, in_task, raises, waits, blocks, returns_once_cancelled)
+}
 
 
 async def call_low_level(name, arguments):
-    if name in ("in_thread", "blocks"):
+    if not inspect.iscoroutinefunction(TOOLS[name]):
         return text(await anyio.to_thread.run_sync(functools.partial(TOOLS[name], **arguments)))
     return text(await TOOLS[name](**arguments))
 
@@ -173,7 +190,8 @@ def main(kind, transport, port=None):
         logging.getLogger(name).addHandler(handler)
     if port:
         app = http_app(server, kind, transport == "stateless")
-        uvicorn.run(app, port=int(port), timeout_graceful_shutdown=1)
+        # An idle connection is the client's to close, or it could be closed under a request.
+        uvicorn.run(app, port=int(port), timeout_keep_alive=3600, timeout_graceful_shutdown=1)
     elif kind == "low":
         anyio.run(run_low_level, server)
     else:

@@ -9,7 +9,7 @@ import pytest
 from mcp import types
 from mcp_clients import call, connect, over_http, over_stdio
 from mcp_shop import KINDS, SDK2
-from support import CLAUDE, eventually, serve
+from support import CLAUDE, PATIENCE, eventually, serve, whole_lines
 
 AGENTS = {"codex-mcp-client": "codex", "claude-code": "claude-code", "opencode": "opencode"}
 HANDSHAKES = [True, False] if SDK2 else [True]
@@ -24,7 +24,7 @@ class Records:
         self.env = {"RECORDS": str(self._path)}
 
     def of(self, signal):
-        lines = map(json.loads, self._path.read_text("utf-8").splitlines())
+        lines = map(json.loads, whole_lines(self._path.read_text("utf-8")))
         return [line for line in lines if line["signal"] == signal]
 
     def calls(self):
@@ -35,6 +35,13 @@ class Records:
 @pytest.fixture
 def records(tmp_path):
     return Records(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def client_waits_for_the_server_to_start(monkeypatch):
+    """Or it takes a slow server for an old one, and falls back on the handshake."""
+    if SDK2:
+        monkeypatch.setattr("mcp.client.session.DISCOVER_TIMEOUT_SECONDS", PATIENCE)
 
 
 @each_kind
@@ -95,7 +102,7 @@ def test_outcomes_and_the_sdks_own_signals_on_stdio(kind, handshake, records):
 @each_kind
 def test_a_cancelled_call_from_an_unnamed_client_of_this_processs_agent(kind, records):
     # The high-level servers on version 1 run a sync tool in the event loop, to its end.
-    tools = ["waits", "blocks"] if SDK2 or kind == "low" else ["waits"]
+    tools = ["waits", "returns_once_cancelled"] if SDK2 or kind == "low" else ["waits"]
 
     async def cancel(client, request_id):
         params = types.CancelledNotificationParams(requestId=request_id)
@@ -108,10 +115,12 @@ def test_a_cancelled_call_from_an_unnamed_client_of_this_processs_agent(kind, re
             for count, tool in enumerate(tools, 1):
                 task = asyncio.create_task(call(client, tool))
                 await asyncio.to_thread(eventually, lambda n=count: len(records.of("waiting")) == n)
-                if not SDK2:  # Only the client of version 2 tells the server by itself.
+                if SDK2:  # Only the client of version 2 tells the server by itself.
+                    task.cancel()
+                else:  # This client raises if the server's reply comes while it is closing.
                     await cancel(client, count + 1)
-                task.cancel()
-                await asyncio.to_thread(eventually, lambda n=count: len(records.calls()) == n, 10)
+                    assert await task == "failed"
+                await asyncio.to_thread(eventually, lambda n=count: len(records.calls()) == n)
 
     asyncio.run(visit())
     assert records.calls() == [(tool, "cancelled", "claude-code") for tool in tools]

@@ -139,7 +139,8 @@ def test_our_own_records_stay_ours_after_logging_is_reloaded():
     code = """
         import importlib, logging, sys, time
         from agent_telemetry import AgentFilter
-        time.sleep(0.01)
+        while logging.makeLogRecord({}).relativeCreated < 10:
+            time.sleep(0.01)
         importlib.reload(logging)
         logging.basicConfig(stream=sys.stdout, format="%(ai_agent_name)s %(root_name)s")
         logging.root.handlers[0].addFilter(AgentFilter(patch_logging=False))

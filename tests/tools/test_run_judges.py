@@ -12,7 +12,7 @@ from probe.example import SCRIPT, event_faults
 from probe.inside import SHIPIT, script_model
 from probe.model_server import ModelServer
 from probe.scenarios import choose
-from support import CLAUDE, needs_linux, run
+from support import CLAUDE, PATIENCE, needs_linux, run
 
 FIRST, SECOND = choose(["pi"], ["headless", "nested-in-claude-code"])
 OWN = hashlib.sha256(b"agent-telemetry:pi:raw").hexdigest()[:16]
@@ -55,12 +55,30 @@ def test_each_command_gets_a_turn_before_the_call_that_ends_the_run():
     assert server.calls == [("run", {"line": "a"}), ("run", {"line": "b"}), ("exit", {})]
 
 
+# The script's `sleep` and `timeout` give the CLI a few seconds to reach its prompt, which a slow
+# machine can miss. In these, the time is up once it is there: GNU's timeout learns that by SIGALRM.
+UNTIL_THE_PROMPT = f"""
+PATH="$PATH:/usr/bin:/bin"
+mkfifo screen ended
+sleep() {{ cat ended; }}
+timeout() {{
+  shift
+  exec 3<&0
+  env timeout {PATIENCE} "$@" <&3 >screen &
+  head -c 1 screen
+  kill -ALRM $!
+  wait
+  : >ended
+}}
+"""
+
+
 @needs_linux("the script uses GNU's timeout")
 def test_the_scripts_events_pass_and_altered_ones_fail(tmp_path):
     shipit = shlex.join([sys.executable, str(SHIPIT)])
     script = "\n".join(step.typed.replace("$SHIPIT", shipit) for step in SCRIPT)
     env = CLAUDE | {"CLAUDE_CODE_SESSION_ID": "raw", "SHIPIT_EVENTS": str(tmp_path / "events")}
-    run("sh", "-c", f'PATH="$PATH:/usr/bin:/bin"\n{script}', env=env, stderr=subprocess.STDOUT)
+    run("sh", "-c", UNTIL_THE_PROMPT + script, env=env, cwd=tmp_path, stderr=subprocess.STDOUT)
     events = list(map(json.loads, (tmp_path / "events").read_text().splitlines()))
     truth = "claude-code", hashlib.sha256(b"agent-telemetry:claude-code:raw").hexdigest()[:16]
 
