@@ -1,4 +1,4 @@
-"""An MCP server that knows which agent calls it. Needs `mcp>=2`.
+"""An MCP server that knows which agent calls it. Needs `mcp>=2.4.1`.
 
 python examples/mcp_server.py                    # simulated clients call it, and it exits
 python examples/mcp_server.py stdio              # the command to give a real agent

@@ -36,7 +36,7 @@ def install(recipe: Recipe, *, latest: bool) -> Installed:
         shutil.rmtree(prefix, ignore_errors=True)
         if recipe.registry == "npm":
             spec = f"{recipe.package}@{'latest' if latest else recipe.version}"
-            _run(
+            output_of(
                 runtime("node") / "npm",
                 "install",
                 "--global",
@@ -47,10 +47,14 @@ def install(recipe: Recipe, *, latest: bool) -> Installed:
             )
         elif recipe.registry == "pypi":
             spec = recipe.package if latest else f"{recipe.package}=={recipe.version}"
-            _run(sys.executable, "-m", "uv", "venv", "-p", runtime("python") / "python", prefix)
-            _run(sys.executable, "-m", "uv", "pip", "install", "-p", prefix, spec, *recipe.beside)
+            output_of(
+                sys.executable, "-m", "uv", "venv", "-p", runtime("python") / "python", prefix
+            )
+            output_of(
+                sys.executable, "-m", "uv", "pip", "install", "-p", prefix, spec, *recipe.beside
+            )
         else:
-            _conda(prefix, recipe.package if latest else f"{recipe.package}={recipe.version}")
+            conda_create(prefix, recipe.package if latest else f"{recipe.package}={recipe.version}")
     version = _package_version(recipe, prefix)
     if recipe.carried:
         return Installed(prefix, _carried_version(recipe, prefix), version)
@@ -60,7 +64,7 @@ def install(recipe: Recipe, *, latest: bool) -> Installed:
 def runtime(name: str) -> Path:
     """The folder of that runtime's programs."""
     if not (CACHE / name / "bin" / name).exists():
-        _conda(CACHE / name, RUNTIMES[name])
+        conda_create(CACHE / name, RUNTIMES[name])
     return CACHE / name / "bin"
 
 
@@ -88,16 +92,16 @@ def _carried_version(recipe: Recipe, prefix: Path) -> str:
     for program in sorted(prefix.glob(recipe.carried)):
         with tempfile.TemporaryDirectory() as home:
             isolate = ["unshare", "--map-root-user", "--net", "env", "-i", f"HOME={home}"]
-            if match := re.search(r"\d+\.\d+\.\d+", _run(*isolate, program, "--version")):
+            if match := re.search(r"\d+\.\d+\.\d+", output_of(*isolate, program, "--version")):
                 return match[0]
     raise InstallError(f"no version from {prefix / recipe.carried}")
 
 
-def _conda(prefix: Path, spec: str) -> None:
-    _run("micromamba", "create", "--yes", "--quiet", "-p", prefix, "-c", "conda-forge", spec)
+def conda_create(prefix: Path, spec: str) -> None:
+    output_of("micromamba", "create", "--yes", "--quiet", "-p", prefix, "-c", "conda-forge", spec)
 
 
-def _run(*command: str | Path) -> str:
+def output_of(*command: str | Path) -> str:
     empty = CACHE / "empty"  # npm takes a folder in its way for the package of that name.
     empty.mkdir(parents=True, exist_ok=True)
     env = os.environ | {"PATH": f"{CACHE / 'node' / 'bin'}{os.pathsep}{os.environ['PATH']}"}

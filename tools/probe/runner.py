@@ -47,22 +47,29 @@ def run(
             "node": str(runtime("node") / "node"),
             "timeout": timeout,
         }
-        (folder / "plan.json").write_text(json.dumps(plan))
-        as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
-        isolate = ["unshare", *as_root, "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]
-        done = subprocess.run(
-            [*isolate, sys.executable, "-m", "probe.inside", name],
-            env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"},
-            cwd=TOOLS,
-            input="",
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
+        done = run_isolated("probe.inside", folder, plan)
         report, requests = _read(folder / "report.json"), _read(folder / "requests.json")
         lines = folder / "events.jsonl"
         events = list(map(json.loads, lines.read_text().splitlines())) if lines.exists() else []
         return Run(folder, report, requests or [], done.stdout + done.stderr, events)
+
+
+def run_isolated(
+    module: str, folder: Path, plan: dict[str, Any], **env: str
+) -> subprocess.CompletedProcess[str]:
+    """Runs the module on the folder, in which it finds the plan."""
+    (folder / "plan.json").write_text(json.dumps(plan))
+    as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
+    isolate = ["unshare", *as_root, "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]
+    return subprocess.run(
+        [*isolate, sys.executable, "-m", module, folder],
+        env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", **env},
+        cwd=TOOLS,
+        input="",
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
 
 
 def _read(path: Path) -> Any:

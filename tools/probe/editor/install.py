@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from ..install import CACHE, Installed, _conda, _run
+from ..install import CACHE, Installed, conda_create, output_of
 from .settings import EDITOR
 
 _NODE = "nodejs=24"  # code-server asks for one major release, so it gets a Node.js of its own.
@@ -15,7 +15,7 @@ def install_editor() -> Installed:
     prefix = CACHE / f"{EDITOR.package}-{EDITOR.version}"
 
     def npm(folder: Path, *arguments: str) -> None:
-        _run(
+        output_of(
             "env",
             f"PATH={prefix / 'bin'}:/usr/bin:/bin",
             # Native modules compile against the headers that came with this Node.js.
@@ -26,7 +26,7 @@ def install_editor() -> Installed:
 
     if not (prefix / "ready").exists():
         shutil.rmtree(prefix, ignore_errors=True)
-        _conda(prefix, _NODE)
+        conda_create(prefix, _NODE)
         npm(prefix, "install", "--global", "--ignore-scripts", f"{EDITOR.package}@{EDITOR.version}")
         vscode = prefix / "lib" / "node_modules" / EDITOR.package / "lib" / "vscode"
         for folder in (vscode, vscode / "extensions"):
