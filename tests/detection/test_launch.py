@@ -22,6 +22,18 @@ def test_a_launch_is_known_until_its_pid_is_gone_or_reused(tmp_path, born, found
     assert launch.launch_id(7, str(tmp_path)) == found
 
 
+@needs_linux("it reads a /proc")
+def test_a_real_process_has_a_launch():
+    assert launch.launch_id(os.getpid()).startswith(f"{os.getpid()}:")
+
+
+@needs_linux("it reads a /proc")
+def test_a_record_that_ends_before_the_start_time_gives_none(tmp_path):
+    (tmp_path / "self").mkdir()
+    (tmp_path / "self/stat").write_text(f"9 (a) S{' 0' * 18}")
+    assert launch.launch_id(7, str(tmp_path)) is None
+
+
 def test_without_proc_the_start_time_is_by_the_clock(monkeypatch):
     monkeypatch.setattr(launch, "has_proc", lambda: False)
     assert launch.launch_id(os.getpid()) == f"{os.getpid()}:{psutil.Process().create_time()}:"

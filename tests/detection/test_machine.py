@@ -12,6 +12,7 @@ from support import CLAUDE, needs_linux, process
 
 import agent_telemetry as at
 from agent_telemetry import _state
+from agent_telemetry._examine import examine
 from agent_telemetry._machine import environment, proc, psutil_tree, walk
 from agent_telemetry._registry.entry import Agent
 from agent_telemetry._registry.lookup import Registry
@@ -52,6 +53,11 @@ class Machine:
         with pytest.MonkeyPatch.context() as patch, terminal_on(terminals):
             patch.setattr(os, "environ", env or {})
             return at.detect(**options)
+
+    def examine(self):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(os, "environ", {})
+            return examine(_state.registry, "medium")
 
 
 @contextlib.contextmanager
@@ -127,6 +133,17 @@ def test_a_marker_file_counts_while_it_exists(machine, tmp_path, monkeypatch):
     (tmp_path / ".acme").touch()
     assert machine.detect().claims == (at.Claim("acme", "low", "file", "acme"),)
     assert machine.detect(minimum_confidence="low").agent == "acme"
+
+
+def test_the_arguments_of_a_shell_or_an_unknown_program_are_never_read(machine):
+    machine.start(*map(process, ["bash -c secret", "make secret", "codex exec"]))
+    ancestors = machine.examine().evidence.facts.ancestors
+    assert [ancestor.argv for ancestor in ancestors] == [(), (), ("codex", "exec")]
+
+
+def test_a_launch_is_the_outermost_process_of_the_nearest_run(machine):
+    ancestors = machine.start(*map(process, ["codex app-server", "codex", "bash", "codex"]))
+    assert machine.examine().run.pid == ancestors[1].pid
 
 
 def test_a_given_fact_replaces_the_machines_own(machine):

@@ -24,6 +24,8 @@ SDK = {"CLAUDE_CODE_ENTRYPOINT": "sdk-ts"}
         ({}, ["opencode acp"], "editor"),
         ({}, ["opencode serve"], None),
         ({}, ["node /p/node_modules/@github/copilot/sdk.js"], None),
+        ({}, ["node /p/node_modules/@google/gemini-cli/bundle/gemini.js"], "cli"),
+        (SDK, ["claude", "/p/node_modules/acme-acp-linux-x64/bin/adapter"], "editor"),
         ({"CODEX_INTERNAL_ORIGINATOR_OVERRIDE": "CANARY"}, ["codex exec"], None),
         (SDK, [], "sdk"),
         (SDK, ["claude", "python3 bot.py", CODE], "sdk"),
