@@ -27,8 +27,9 @@ THROUGH_PSUTIL = (
 )
 LOADED_HOST = "import logging, structlog"
 UNDER_AN_AGENT = {"AI_AGENT": "claude-code_2-1-358_agent", "CLAUDECODE": "1"}
+NO_AGENT = f"import os; [*map(os.environ.pop, {list(UNDER_AN_AGENT)})]"
 ENV = UNDER_AN_AGENT | {f"VARIABLE_{index}": "value" for index in range(50)}
-TIMED = "import time; start = time.perf_counter(); {}; print(time.perf_counter() - start)"
+TIMED = "import time; start = time.perf_counter()\n{}\nprint(time.perf_counter() - start)"
 WEIGHED = "import tracemalloc as t; t.start(); {}; print(t.get_traced_memory()[0])"
 
 
@@ -40,6 +41,7 @@ def rows() -> Iterator[Row]:
         run = functools.partial(_run, f"{folder}/bin/python")
         for work, host, ours in [
             ("Import and detect, in a bare host", "pass", OURS),
+            ("The same, with no agent", NO_AGENT, OURS),
             ("Import and `AgentFilter()`, in a host with logging", "import logging", FIRST_USE),
             ("Import and detect, in a host with logging and structlog loaded", LOADED_HOST, OURS),
             ("The same in a bare host, through psutil", "pass", THROUGH_PSUTIL),
@@ -67,7 +69,7 @@ def rows() -> Iterator[Row]:
 
 def _track_run(run: Callable[[str], float]) -> Row:
     """A CLI has loaded argparse or the like. With no id to hash, the conversation costs nothing."""
-    tracked = 'exec(\'with agent_telemetry.track_run("a", commands=["b"], emit=id): pass\')'
+    tracked = 'with agent_telemetry.track_run("a", commands=["b"], emit=id): pass'
     host = "import argparse; import os; os.environ['AGENT_TELEMETRY_PROCESS_TREE'] = '0'"
     samples = interleave(
         {

@@ -148,6 +148,15 @@ def test_the_import_loads_no_module_but_our_own():
     assert python(code, "-S", env=FORCED) == "{'agent_telemetry'}"
 
 
+def test_a_run_with_no_agent_does_not_load_the_steps_that_weigh_one():
+    code = """
+        import sys, agent_telemetry
+        steps = ("rules", "ordering", "details")
+        print(*(step for step in steps if f"agent_telemetry._decision.{step}" in sys.modules))
+    """
+    assert (python(code), python(code, env=FORCED)) == ("", "rules details")
+
+
 def test_the_log_outputs_load_no_costly_module_but_logging():
     code = f"""
         import logging, sys

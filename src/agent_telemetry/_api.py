@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from . import _state
-from ._decision import ordering as ordering  # Loaded now, so that a pure call opens no file.
+from ._decision import details, ordering, rules  # noqa: F401 (so that a pure call opens no file)
 from ._decision.evidence import Facts
 from ._decision.resolve import resolve
 from ._examine import examine

@@ -31,7 +31,7 @@ def test_a_pure_call_touches_nothing():
         found = detect({"GEMINI_CLI": "1"}, ancestors=[codex])
         print(found.stack, [e for e in events if e == "open" or e.startswith("os.")])
     """
-    assert python(code, env=CLAUDE) == "('gemini-cli', 'codex') []"
+    assert python(code) == "('gemini-cli', 'codex') []"
 
 
 def test_is_agent_looks_through_the_stack():

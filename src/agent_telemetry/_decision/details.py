@@ -1,10 +1,10 @@
 """What is known of the winning agent's run: its version, and the facts in its registry entry."""
 
-from .._records import Mode, Record, Surface
+from .._records import OTHER, RANK, Detection, Mode, Record, Surface
 from .._registry.agents import ANY_AGENT
 from .._registry.entry import Agent, Markers
 from .._text import npm_package_of, parse_version
-from .evidence import Ancestor, Clue, Environment
+from .evidence import Ancestor, Clue, Environment, Evidence, Order
 from .markers import any_matches
 from .programs import Program, argument_markers, program_of
 
@@ -30,7 +30,45 @@ class AgentRun(Record):
         return "AgentRun()"  # The environment holds secrets.
 
 
-def nearest_run(name: str, ancestors: list[Ancestor]) -> tuple[list[Ancestor], Ancestor | None]:
+def innermost_run(evidence: Evidence, order: Order) -> AgentRun:
+    name = order.agents[-1]
+    clues = [clue for clue in evidence.clues if clue.agent == name]
+    if name == OTHER:  # Two declarations of unregistered names may be two agents.
+        clues = [clue for clue in clues if clue.confidence != "low"][:1] or clues
+    ancestors, host = _nearest_run(name, evidence.ancestors)
+    return AgentRun(
+        agent=evidence.registry.entry(name),
+        clues=[clue for clue in clues if clue.confidence != "low"] or clues,
+        environ=evidence.facts.environ,
+        programs=[program_of(ancestor.process) for ancestor in ancestors],
+        pid=ancestors[-1].process.pid if ancestors else None,
+        host=host,
+        is_nested_in_itself=order.agents.count(name) > 1,
+    )
+
+
+def describe_agent(found: Detection, run: AgentRun, order: Order) -> Detection:
+    best = max(run.clues, key=lambda clue: RANK[clue.confidence])
+    # Two kinds of evidence corroborate each other. A switch is one more declaration.
+    kinds = {"declaration" if clue.kind == "switch" else clue.kind for clue in run.clues}
+    corroborated = best.confidence != "low" and len(kinds) > 1
+    confidence = "high" if corroborated else best.confidence
+    return found._replace(
+        agent=run.agent.name,
+        vendor=run.agent.vendor,
+        version=_version_of(run),
+        mode=_mode_of(run),
+        headless=_read_fact(run.agent.headless, run),
+        surface=_surface_of(run),
+        confidence="medium" if order.ambiguous and confidence == "high" else confidence,
+        source=best.source,
+        signal=best.signal,
+        corroborated=corroborated,
+        ambiguous=order.ambiguous,
+    )
+
+
+def _nearest_run(name: str, ancestors: list[Ancestor]) -> tuple[list[Ancestor], Ancestor | None]:
     """The agent's processes and their host. A process further out belongs to another run of it."""
     run: list[Ancestor] = []
     for ancestor in ancestors:
@@ -41,7 +79,7 @@ def nearest_run(name: str, ancestors: list[Ancestor]) -> tuple[list[Ancestor], A
     return run, None
 
 
-def read_fact(fact: "dict[Value | None, Markers] | None", run: AgentRun) -> "Value | None":
+def _read_fact(fact: "dict[Value | None, Markers] | None", run: AgentRun) -> "Value | None":
     """The first value with a marker that holds: by variables alone, then with each command line."""
     if fact is None:
         return None
@@ -63,19 +101,19 @@ def _command_lines(run: AgentRun) -> list[tuple[str, ...]]:
     ]
 
 
-def mode_of(run: AgentRun) -> Mode | None:
+def _mode_of(run: AgentRun) -> Mode | None:
     for clue in run.clues:
         if clue.mode:
             return clue.mode
     # An outer run of the same agent may have set the marker, and the inner one left it standing.
-    return None if run.is_nested_in_itself else read_fact(run.agent.mode, run)
+    return None if run.is_nested_in_itself else _read_fact(run.agent.mode, run)
 
 
-def surface_of(run: AgentRun) -> Surface | None:
+def _surface_of(run: AgentRun) -> Surface | None:
     """What its variables or arguments say, unless the program that drives it shows more."""
     # The outermost process is the one that was started. An inner one may be its own server.
     started = run._replace(programs=run.programs[-1:])
-    said = read_fact(run.agent.surface, started) or read_fact(ANY_AGENT.surface, started)
+    said = _read_fact(run.agent.surface, started) or _read_fact(ANY_AGENT.surface, started)
     if said is not None and said != "sdk" and said != "server":
         return said
     if _has_acp_adapter(run):
@@ -107,12 +145,7 @@ def _has_acp_adapter(run: AgentRun) -> bool:
     )
 
 
-def says_so(facts: "list[dict[bool | None, Markers] | None]", environ: Environment) -> bool | None:
-    """True if any of these facts holds by its variables, and else not known."""
-    return any(any_matches(fact[True], environ) for fact in facts if fact) or None
-
-
-def version_of(run: AgentRun) -> str | None:
+def _version_of(run: AgentRun) -> str | None:
     """From a declaration, else a variable, else a folder in the path of the executable."""
     agent = run.agent
     texts = [clue.version for clue in run.clues]

@@ -35,6 +35,11 @@ def any_matches(markers: Markers, environ: Environment, arguments: tuple[str, ..
     return any(matches(marker, environ, arguments) for marker in markers)
 
 
+def says_so(facts: "list[dict[bool | None, Markers] | None]", environ: Environment) -> bool | None:
+    """True if any of these facts holds by its variables, and else not known."""
+    return any(any_matches(fact[True], environ) for fact in facts if fact) or None
+
+
 def variable_of(marker: Marker) -> str:
     """The name that stands for a marker: its first variable."""
     first = marker[0] if isinstance(marker, tuple) else marker

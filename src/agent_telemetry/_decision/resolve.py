@@ -1,17 +1,19 @@
 """The decision: gather the evidence, apply the rules, order the agents, describe the innermost."""
 
-from .._records import OTHER, RANK, Claim, Confidence, Detection, Record, operator_of
+from .._records import RANK, Claim, Confidence, Detection, Record, operator_of
 from .._registry.agents import ANY_AGENT
 from .._registry.ci import CI_PROVIDERS
 from .._registry.lookup import Registry
 from .._text import is_set
 from .ancestors import name_ancestors, tree_clues
 from .declarations import allows_tree, declared_clues
-from .details import AgentRun, mode_of, nearest_run, read_fact, says_so, surface_of, version_of
 from .evidence import Evidence, Facts, Order, firm_agents
-from .markers import marker_clues, matches
-from .programs import family_of, program_of
-from .rules import RULES
+from .markers import marker_clues, matches, says_so
+from .programs import family_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .details import AgentRun
 
 
 class Verdict(Record):
@@ -20,19 +22,24 @@ class Verdict(Record):
     detection: Detection
     evidence: Evidence
     order: Order
-    run: AgentRun | None = None  # The winner's, even if it is below the minimum confidence.
+    run: "AgentRun | None" = None  # The winner's, even if it is below the minimum confidence.
 
 
 def resolve(facts: Facts, registry: Registry, minimum: Confidence) -> Verdict:
+    # Most runs have no agent, and few have two. So the later steps load only when they have work.
     evidence = _gather(facts, registry)
-    for rule in RULES:
-        evidence = rule(evidence)
+    if evidence.clues:
+        from .rules import apply_rules
+
+        evidence = apply_rules(evidence)
     order = _order(evidence)
     found = _describe_process(evidence, order)
     if not order.agents:
         return Verdict(found, evidence, order)
-    run = _innermost_run(evidence, order)
-    answer = _describe_agent(found, run, order)
+    from .details import describe_agent, innermost_run
+
+    run = innermost_run(evidence, order)
+    answer = describe_agent(found, run, order)
     meets_minimum = RANK[answer.confidence or "low"] >= RANK[minimum]
     return Verdict(answer if meets_minimum else found, evidence, order, run)
 
@@ -63,7 +70,7 @@ def _order(evidence: Evidence) -> Order:
     agents = {clue.agent for clue in clues}
     if len(agents) < 2:
         return Order(list(agents), "it has no rival")
-    from .ordering import order_agents  # Loaded on first use: most runs have one agent at most.
+    from .ordering import order_agents
 
     return order_agents(clues, evidence)
 
@@ -84,42 +91,4 @@ def _describe_process(evidence: Evidence, order: Order) -> Detection:
         do_not_track=is_set(facts.environ.get("DO_NOT_TRACK")),
         sandboxed=says_so([agent.sandboxed for agent in agents], facts.environ),
         network_blocked=says_so([agent.network_blocked for agent in agents], facts.environ),
-    )
-
-
-def _innermost_run(evidence: Evidence, order: Order) -> AgentRun:
-    name = order.agents[-1]
-    clues = [clue for clue in evidence.clues if clue.agent == name]
-    if name == OTHER:  # Two declarations of unregistered names may be two agents.
-        clues = [clue for clue in clues if clue.confidence != "low"][:1] or clues
-    ancestors, host = nearest_run(name, evidence.ancestors)
-    return AgentRun(
-        agent=evidence.registry.entry(name),
-        clues=[clue for clue in clues if clue.confidence != "low"] or clues,
-        environ=evidence.facts.environ,
-        programs=[program_of(ancestor.process) for ancestor in ancestors],
-        pid=ancestors[-1].process.pid if ancestors else None,
-        host=host,
-        is_nested_in_itself=order.agents.count(name) > 1,
-    )
-
-
-def _describe_agent(found: Detection, run: AgentRun, order: Order) -> Detection:
-    best = max(run.clues, key=lambda clue: RANK[clue.confidence])
-    # Two kinds of evidence corroborate each other. A switch is one more declaration.
-    kinds = {"declaration" if clue.kind == "switch" else clue.kind for clue in run.clues}
-    corroborated = best.confidence != "low" and len(kinds) > 1
-    confidence = "high" if corroborated else best.confidence
-    return found._replace(
-        agent=run.agent.name,
-        vendor=run.agent.vendor,
-        version=version_of(run),
-        mode=mode_of(run),
-        headless=read_fact(run.agent.headless, run),
-        surface=surface_of(run),
-        confidence="medium" if order.ambiguous and confidence == "high" else confidence,
-        source=best.source,
-        signal=best.signal,
-        corroborated=corroborated,
-        ambiguous=order.ambiguous,
     )

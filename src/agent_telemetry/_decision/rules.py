@@ -179,3 +179,9 @@ RULES = (
     lower_flags_beside_a_name,
     lower_the_flag_of_a_lowered_agent,
 )
+
+
+def apply_rules(evidence: Evidence) -> Evidence:
+    for rule in RULES:
+        evidence = rule(evidence)
+    return evidence
