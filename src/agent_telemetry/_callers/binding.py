@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import ContextDecorator
+from contextvars import Token
 
 from .. import _state
 from .._records import OTHER
@@ -38,17 +39,23 @@ class CallerBlock(ContextDecorator):
 
     def __init__(self, caller: Caller | None) -> None:
         self._caller = caller
+        # One block may be open several times. For each: the binding that it hid, and its token.
+        self._open: dict[Binding, tuple[Binding, Token[Binding]]] = {}
 
     def _recreate_cm(self) -> CallerBlock:
         return CallerBlock(self._caller)  # As a decorator, it needs a block for each call.
 
     def __enter__(self) -> Caller | None:
-        self._outer, self._binding = serving.get(), Binding(self._caller)
-        self._token = serving.set(self._binding)
+        binding, outer = Binding(self._caller), serving.get()
+        self._open[binding] = outer, serving.set(binding)
         return self._caller
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if error is not None:
             remember_failure(error, self._caller)
-        if not unbind(self._token):
-            self._binding.replace(self._outer.caller())
+        binding = serving.get()
+        if binding not in self._open:  # A generator may end in another context, or out of turn.
+            binding = list(self._open)[-1]
+        outer, token = self._open.pop(binding)
+        if not unbind(token):
+            binding.replace(outer.caller())

@@ -11,9 +11,9 @@ def span_attributes(caller: Caller) -> dict[str, str]:
         "ai_agent.caller.name": caller.agent or "none",
         "ai_agent.caller.operator": caller.operator,
     }
-    return (
-        attributes | {"ai_agent.caller.version": caller.version} if caller.version else attributes
-    )
+    if caller.version:
+        attributes["ai_agent.caller.version"] = caller.version
+    return attributes
 
 
 def tag_span(caller: Caller) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from .._callers.failures import remember_failure
 from .._callers.serving import serving, unbind
 from .._guard import guard
-from ._serving import IdentifiedHeaders
+from ._counting import IdentifiedHeaders
 
 _END_OF_BODY = (StopIteration, StopAsyncIteration)
 

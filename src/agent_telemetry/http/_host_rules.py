@@ -31,7 +31,11 @@ class HostRules:
     def stamp(
         self, url: object, headers: MutableMapping[str, str], spell: Callable[[str], str] = str
     ) -> None:
-        """First take ours off, since a redirect or a retry brings the last request's headers."""
+        """Put our headers on a request to a listed host, and take them off any other.
+
+        A redirect or a retry brings the last request's headers. `spell` gives a header's name as
+        the client stores it.
+        """
         with guard:
             for prefix in {prefix for prefix, _ in self._rules.values()}:
                 for end in HEADER_ENDS:

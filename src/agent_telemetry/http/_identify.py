@@ -29,13 +29,14 @@ def identify_caller(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) ->
 
 @functools.lru_cache(maxsize=256)
 def caller_of(values: HeaderValues, registry: Registry) -> Caller:
+    """docs/http.md lists these steps, under "Who the caller is"."""
     classified = classify_values(values)
     instrumented = classified.operator != "uninstrumented"
-    in_header = _known(values.agent.strip().lower(), registry) if instrumented else None
-    unnamed = OTHER if classified.agent != "none" else None
+    known = _known(values.agent.strip().lower(), registry) if instrumented else None
+    unknown = OTHER if classified.agent != "none" else None
     header = values.user_agent.lower()
-    agent = in_header or _in_user_agent(header, registry) or unnamed
-    # A client that speaks for itself is believed, though it be called `openai-cost-cli`.
+    agent = known or _in_user_agent(header, registry) or unknown
+    # A client that speaks for itself is believed, even if it is called `openai-cost-cli`.
     if not (agent or instrumented or "(interactive=" in header):
         agent = _llm_client(header)
     operator = "agent" if agent and classified.operator != "ci" else classified.operator
@@ -47,18 +48,18 @@ def _own_version(agent: str | None, header: str, registry: Registry) -> str | No
     if agent is None:
         return None
     leading, _, rest = header.partition("/")
-    words = rest.translate(_PUNCTUATION).replace("/", " ").split()
+    words = _words(rest.replace("/", " "))
     texts = words[:1] if _owner(leading.strip(), registry) == agent else []
     texts += [
         split_declaration(text, registry)[1]
-        for text in _declarations(header.translate(_PUNCTUATION).split())
+        for text in _declarations(_words(header))
         if _known(text, registry) == agent
     ]
     return next(filter(None, map(parse_version, texts)), None)
 
 
 def _in_user_agent(header: str, registry: Registry) -> str | None:
-    words = header.translate(_PUNCTUATION).split()
+    words = _words(header)
     declared = list(_declarations(words))
     known = next(filter(None, (_known(text, registry) for text in declared)), None)
     leading = header.partition("/")[0].strip()
@@ -76,6 +77,10 @@ def _llm_client(header: str) -> str | None:
     if client and not leading.endswith("bot") and "-sdk" not in leading:  # A crawler, or an SDK.
         return _LLM_VENDORS.get(client.vendor, client.vendor)
     return None
+
+
+def _words(text: str) -> list[str]:
+    return text.translate(_PUNCTUATION).split()
 
 
 def _declarations(words: list[str]) -> Iterator[str]:

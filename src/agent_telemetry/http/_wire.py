@@ -31,7 +31,7 @@ class HeaderValues(NamedTuple):
 
 
 def check_style(style: Style) -> Style:
-    if style not in tuple(SPELLINGS):
+    if not isinstance(style, str) or style not in SPELLINGS:
         raise ValueError(f"style must be one of: {', '.join(SPELLINGS)}")
     return style
 
@@ -44,8 +44,8 @@ def check_prefix(prefix: str) -> str:
 
 @functools.lru_cache(maxsize=16)
 def header_names(prefix: str) -> HeaderValues:
-    """The lowercase name of each header."""
-    start = f"{check_prefix(prefix).lower()}-client-"
+    """The lowercase name of each header, for a prefix that has been checked."""
+    start = f"{prefix.lower()}-client-"
     return HeaderValues("user-agent", f"{start}interactive", f"{start}agent", f"{start}ci")
 
 
@@ -73,7 +73,6 @@ def read_headers(headers: Headers, prefix: str) -> HeaderValues:
     for key, value in headers.items():
         name = header_text(key).lower()
         if name in names:
-            found.setdefault(
-                name, header_text(value[0] if value and type(value) is list else value)
-            )
+            first = value[0] if type(value) is list and value else value
+            found.setdefault(name, header_text(first))
     return HeaderValues(*(found.get(name, "") for name in names))

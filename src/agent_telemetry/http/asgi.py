@@ -11,7 +11,8 @@ from .._callers.serving import serving, unbind
 from .._callers.spans import tag_span
 from .._guard import guard
 from ._asgi_bindings import CallBinding, FailureBinding
-from ._serving import CLIENT_LEFT, Counter, IdentifiedHeaders, RequestReader
+from ._counting import Counter, IdentifiedHeaders
+from ._serving import CLIENT_LEFT, RequestReader
 from ._starlette import route_template
 from ._wire import DEFAULT_PREFIX
 
@@ -48,6 +49,7 @@ class CallerMiddleware:
 
         # In `receive` and `send`, a server resumes reading, and the callback that it schedules
         # keeps a copy of the context. The connection's next request starts from that copy.
+        # So these calls get a binding that holds only while they run.
         async def watch_receive() -> Message:
             nonlocal client_left
             token = serving.set(binding := CallBinding(headers.caller))
@@ -65,12 +67,12 @@ class CallerMiddleware:
                 status = message.get("status")
                 if not tagged:  # The span began inside this middleware.
                     tag_span(headers.caller)
-                return await send(message)
+                return await send(message)  # It writes the access line, which needs the caller.
             token = serving.set(binding := CallBinding(headers.caller))
             try:
                 binding.call = sending = send(message)
                 await sending
-            except OSError:  # So a server says that the connection is closed.
+            except OSError:  # This is how a server says that the connection is closed.
                 client_left = True
                 raise
             finally:

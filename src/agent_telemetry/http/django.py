@@ -17,8 +17,9 @@ from django.utils.module_loading import import_string
 from .._callers.failures import note_on_request
 from .._callers.spans import tag_span
 from .._guard import guard
+from ._counting import IdentifiedHeaders
 from ._exchange import AsyncChunks, Chunks, Exchange
-from ._serving import CLIENT_LEFT, IdentifiedHeaders, RequestReader
+from ._serving import CLIENT_LEFT, RequestReader
 from ._wire import DEFAULT_PREFIX
 
 __all__ = ["CallerMiddleware"]

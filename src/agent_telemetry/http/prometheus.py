@@ -6,22 +6,10 @@ from collections.abc import Iterable
 from threading import Lock
 from weakref import WeakKeyDictionary
 
-from .. import _state
 from .._extras import needs_extra
 from ._compatible import classify_values
-from ._counting import check_counted_prefixes, status_class
-from ._identify import caller_of
-from ._routes import route_label
-from ._serving import IdentifiedHeaders
-from ._wire import (
-    DEFAULT_PREFIX,
-    Headers,
-    Style,
-    argument_error,
-    check_prefix,
-    check_style,
-    read_headers,
-)
+from ._counting import IdentifiedHeaders, RouteMetric, status_class
+from ._wire import DEFAULT_PREFIX, Style, check_style
 
 with needs_extra("prometheus"):
     from prometheus_client import REGISTRY, CollectorRegistry, Counter
@@ -61,10 +49,8 @@ def _counter_in(registry: CollectorRegistry | None, style: Style) -> Counter:
         return counters[style]
 
 
-class RequestCounter:
+class RequestCounter(RouteMetric):
     """Counts the requests under `prefixes`. It is a plain Counter, so multi-process mode works."""
-
-    _wants_duration = False  # Passing that on costs a middleware a copy of the headers.
 
     def __init__(
         self,
@@ -78,39 +64,21 @@ class RequestCounter:
         if not (isinstance(service, str) and service):
             raise ValueError("service must be a name, such as 'my-api'")
         self._service, self._style = service, check_style(style)
-        self._prefixes = check_counted_prefixes(prefixes)
-        self._header_prefix = check_prefix(header_prefix)
+        super().__init__(prefixes, header_prefix)
+        # The duration costs a middleware a copy of the headers. Only a subclass can have use of it.
+        self._wants_duration = type(self) is not RequestCounter
         self._counter = _counter_in(registry, style)
         self._series: dict[tuple[str, ...], Counter] = {}  # `labels` is slow, and takes a lock.
 
-    def observe(
-        self,
-        method: str | None,
-        template: str | None,
-        path: str | None,
-        headers: Headers,
-        status: int,
-    ) -> bool:
-        """Count one request, and say whether it was under the prefixes."""
-        route = route_label(method, template, path, self._prefixes)
-        if route is None:
-            return False
-        if isinstance(headers, IdentifiedHeaders):
-            values, caller = headers.parsed, headers.caller
-        elif error := argument_error(headers, self._header_prefix):
-            del headers
-            raise error
-        else:
-            values = read_headers(headers, self._header_prefix)
-            caller = caller_of(values, _state.registry)
+    def _record_request(self, route: str, headers: IdentifiedHeaders, status: int) -> None:
         labels: tuple[str, ...]
         if self._style == "client-signals":
-            classified = classify_values(values)
+            classified = classify_values(headers.parsed)
             labels = (route, classified.operator, classified.agent)
         else:
+            caller = headers.caller
             labels = (route, caller.operator, caller.agent or "none", status_class(status))
         series = self._series.get(labels)
         if series is None:
             series = self._series[labels] = self._counter.labels(self._service, *labels)
         series.inc()
-        return True

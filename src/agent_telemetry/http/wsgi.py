@@ -9,8 +9,9 @@ from typing import Any
 
 from .._callers.spans import tag_span
 from .._guard import guard
+from ._counting import Counter
 from ._exchange import Chunks, Exchange, Stream
-from ._serving import Counter, RequestReader
+from ._serving import RequestReader
 from ._wire import DEFAULT_PREFIX
 
 __all__ = ["CallerMiddleware"]
@@ -33,23 +34,23 @@ class CallerMiddleware:
         self._reader = RequestReader(counter, header_prefix)
 
     def __call__(self, environ: Environ, start_response: Callable[..., Any]) -> Iterable[bytes]:
-        headers, began = self._reader.identify_cgi(environ), time.perf_counter()
+        headers, started = self._reader.identify_cgi(environ), time.perf_counter()
         tagged = tag_span(headers.caller)
         path = environ.get("PATH_INFO", "")  # A dispatcher changes it on the way in.
         template: str | None = None
-        started = False
+        responded = False
 
         def count(status: int) -> None:
             if (counter := self._reader.counter) is not None:
-                route = template if started else _match_flask_rule(self.app, environ)
+                route = template if responded else _match_flask_rule(self.app, environ)
                 method = environ.get("REQUEST_METHOD", "")
-                counter.observe(method, route, path, headers.finished(began), status)
+                counter.observe(method, route, path, headers.finished(started), status)
 
         def watch_start(status: str, *args: Any, **kwargs: Any) -> Any:
-            nonlocal template, started
+            nonlocal template, responded
             write = start_response(status, *args, **kwargs)
             with guard, suppress(TypeError, ValueError):  # A bad status is the server's to report.
-                started = True
+                responded = True
                 if not tagged:  # The span began inside this middleware.
                     tag_span(headers.caller)
                 # Flask forgets its request once it has returned.
@@ -124,4 +125,4 @@ class _SizedBody(_Body):
 
 
 class _IteratorBody(_Body, Chunks):
-    pass
+    """A body that is its own iterator, as a generator is."""
