@@ -132,7 +132,7 @@ def test_the_client_sees_the_same_with_and_without_us():
 def test_neither_a_broken_sink_nor_a_fault_of_ours_fails_a_request(monkeypatch):
     server = instrument(build("low"), emit=lambda event: 1 / 0)
     assert answers(server, "in_task") == ["codex"]
-    monkeypatch.setattr(observer, "recent_caller", None)
+    monkeypatch.setattr(observer, "caller_of_client", None)
     assert answers(server, "in_task") == ["unbound"]
     assert guard.faults
     guard.faults.clear()

@@ -12,17 +12,14 @@ from .serving import serving
 Items = tuple[tuple[str, str], ...]
 
 
-def caller_labels(caller: Caller | None) -> tuple[str, str]:
-    """Its name and its operator."""
-    return ("none", "none") if caller is None else (caller.agent or "none", caller.operator)
-
-
 def caller_items(keys: Iterable[tuple[str, str]], record: logging.LogRecord | None) -> Items:
     """`keys` holds pairs: the key for the caller's name, and the key for its operator."""
     caller = serving.get().caller()
     if caller is None and record is not None:
         caller = _caller_of_late_record(record)
-    name, operator = caller_labels(caller)
+    name = operator = "none"
+    if caller is not None:
+        name, operator = caller.agent or "none", caller.operator
     items: Items = ()
     for name_key, operator_key in keys:
         items += (name_key, name), (operator_key, operator)

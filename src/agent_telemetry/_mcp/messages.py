@@ -13,13 +13,13 @@ def field(message: object, wire_name: str, python_name: str | None = None) -> An
     return getattr(message, wire_name, None) if value is None else value
 
 
-def unwrapped(result: object) -> object:
-    """mcp 1.x puts each result in a root model."""
-    return getattr(result, "root", result)
+def listed_tool_names(result: object) -> list[str]:
+    return [field(tool, "name") for tool in field(_unwrapped(result), "tools") or ()]
 
 
 def outcome_of_result(result: object) -> str | None:
     """None if the call goes on: it asks for more input, or has become a background task."""
+    result = _unwrapped(result)
     if field(result, "resultType", "result_type") in ("input_required", "task"):
         return None
     if field(result, "content") is None:
@@ -34,6 +34,11 @@ def outcome_of_error(error: BaseException) -> str | None:
     if not isinstance(error, Exception | SystemExit):  # asyncio and trio each have their own.
         return "cancelled"
     return _outcome_of_code(field(getattr(error, "error", None), "code"))
+
+
+def _unwrapped(result: object) -> object:
+    """mcp 1.x puts each result in a root model."""
+    return getattr(result, "root", result)
 
 
 def _outcome_of_code(code: object) -> str | None:

@@ -42,9 +42,10 @@ class ObservedHandlers(dict[type, Handler]):
         return await self._observer.serve(context, method, params, handler, request)
 
     def _context(self) -> object:
-        with guard:
-            try:
-                return self._server.request_context
-            except LookupError:
-                return None
-        return None
+        try:
+            return self._server.request_context
+        except LookupError:  # No request is being served.
+            return None
+        except Exception as fault:
+            guard.absorb(fault)
+            return None

@@ -26,8 +26,8 @@ def observer_of(server: object) -> Observer:
         sdk = sdk1 if hasattr(low_level, "request_handlers") else sdk2
         sdk.hook(low_level, observer)
         setattr(low_level, _OBSERVER, observer)
-    observer.tools.look_in(low_level)
     observer.tools.look_in(server)
+    observer.tools.look_in(low_level)
     return observer
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
+from .._guard import guard
 from .._records import OTHER
-from .messages import field
+from .messages import listed_tool_names
 
 # A server may make up its list for each user, and we must not grow with it for ever.
 _MAX_LISTED = 10_000
@@ -19,15 +20,21 @@ class KnownTools:
             self._servers.append(server)
 
     def note_listing(self, result: object) -> None:
-        for tool in field(result, "tools") or ():
-            if len(self._listed) < _MAX_LISTED:
-                self._listed.add(field(tool, "name"))
+        with guard:
+            for name in listed_tool_names(result):
+                if len(self._listed) < _MAX_LISTED:
+                    self._listed.add(name)
 
     def bounded(self, name: object) -> str:
+        """The name if it is a known tool's, else `other`."""
         if not isinstance(name, str):
             return OTHER
-        known = name in self._listed or any(_has_tool(each, name) for each in self._servers)
-        return name if known else OTHER
+        if name in self._listed:
+            return name
+        for server in self._servers:
+            if _has_tool(server, name):
+                return name
+        return OTHER
 
 
 def _has_tool(server: object, name: str) -> bool:

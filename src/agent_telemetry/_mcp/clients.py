@@ -1,0 +1,64 @@
+"""Who calls an MCP server, from the client's name for itself and whatever else is known."""
+
+import functools
+
+from .. import _state
+from .._callers.caller import Caller
+from .._registry.entry import Agent
+from .._registry.lookup import Registry, is_among
+from .._text import parse_version
+
+_MAX_LENGTH = 256
+
+
+def caller_of_client(name: object, version: object, by_headers: Caller | None) -> Caller:
+    """`name` and `version` are `clientInfo`'s, and may be anything. Stdio has no headers."""
+    # A server on stdio is its client's child, so there this process's agent stands in for them.
+    known = _state.active if by_headers is None else by_headers
+    return _caller(
+        _bounded_text(name),
+        _bounded_text(version),
+        (known.agent, known.operator, known.version),
+        by_headers is None,
+        _state.registry,
+    )
+
+
+def _bounded_text(value: object) -> str:
+    if isinstance(value, str) and len(value) <= _MAX_LENGTH and value.isprintable():
+        return value
+    return ""
+
+
+# A client says the same in every request. The key holds no Caller, whose equality skips `version`.
+@functools.lru_cache(maxsize=256)
+def _caller(
+    name: str,
+    version: str,
+    known: tuple[str | None, str, str | None],
+    on_stdio: bool,
+    registry: Registry,
+) -> Caller:
+    fallback = Caller(*known)
+    if on_stdio and fallback.operator not in ("ci", "agent"):
+        # A Detection's other operators describe this process's terminal, and not its client.
+        fallback = fallback._replace(operator="uninstrumented")
+    spelling = name.strip().lower() if name.isascii() else ""
+    named = _agent_called(spelling, registry)
+    if named is None:
+        return fallback
+    if on_stdio and registry.entry(fallback.agent or "").built_on == named.name:
+        return fallback  # Cowork's client calls itself Claude Code, on which it runs.
+    is_own = named.sends_mcp_version and not is_among(spelling, named.mcp_hosts)
+    own_version = parse_version(version) if is_own else None
+    return Caller(
+        named.name,
+        "ci" if fallback.operator == "ci" else "agent",
+        own_version or (fallback.version if fallback.agent == named.name else None),
+    )
+
+
+def _agent_called(spelling: str, registry: Registry) -> Agent | None:
+    agents = registry.agents.values()
+    owners = (each for each in agents if is_among(spelling, each.mcp_clients + each.mcp_hosts))
+    return registry.find(spelling) or next(owners, None)
