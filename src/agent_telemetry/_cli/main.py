@@ -16,7 +16,7 @@ from .. import _state
 from .._examine import examine
 from .._records import OTHER, RANK, Detection
 from . import render
-from .snapshot import WARNING, snapshot
+from .snapshot import WARNING, package_version, snapshot
 
 # These feed other programs, which need them with or without an agent.
 _FEEDS = {"otel": render.otel_attributes, "headers": render.headers}
@@ -63,9 +63,7 @@ def _run(argv: Sequence[str] | None) -> int:
     parser = _parser()
     args = parser.parse_args(argv)
     if args.version:
-        from importlib.metadata import version  # Too costly for every run.
-
-        print(parser.prog, version("agent-telemetry"))
+        print(parser.prog, package_version() or "unknown")
         return 0
     if args.command == "agents":
         other_options = args.check is not None or args.explain or args.snapshot

@@ -5,7 +5,6 @@ from __future__ import annotations
 import datetime
 import platform
 import sys
-from importlib.metadata import distributions
 
 from .._decision.declarations import DECLARATIONS, declared_clues
 from .._decision.evidence import Facts
@@ -29,9 +28,7 @@ def snapshot(facts: Facts, found: Detection, registry: Registry) -> dict[str, ob
             "date": datetime.date.today().isoformat(),
             "platform": f"{sys.platform}-{platform.machine()}",
             "python": platform.python_version(),
-            "agent-telemetry": next(
-                (d.version for d in distributions(name="agent-telemetry")), None
-            ),
+            "agent-telemetry": package_version(),
         },
         "expect": {"agent": found.agent, "stack": found.stack, "operator": found.operator},
         "tty": facts.tty,
@@ -39,6 +36,13 @@ def snapshot(facts: Facts, found: Detection, registry: Registry) -> dict[str, ob
         "env": _variables(facts, registry),
         "ancestors": [{"pid": None, "name": exe, "exe": exe, "argv": []} for exe in executables],
     }
+
+
+def package_version() -> str | None:
+    """None for a copy that was not installed, such as one inside another project."""
+    from importlib.metadata import distributions  # Too costly for every run of the command.
+
+    return next((each.version for each in distributions(name="agent-telemetry")), None)
 
 
 def _variables(facts: Facts, registry: Registry) -> dict[str, str]:
@@ -61,6 +65,7 @@ def _variables(facts: Facts, registry: Registry) -> dict[str, str]:
 
 
 def _single_markers(registry: Registry) -> list[str]:
+    """Every marker that we know, with those that must hold together taken apart."""
     markers: list[str | tuple[str, ...]] = [*CI_PROVIDERS]
     for agent in registry.agents.values():
         markers += agent.high + agent.medium + agent.low + agent.hints + agent.person_markers
