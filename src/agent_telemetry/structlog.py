@@ -35,7 +35,7 @@ class AgentProcessor:
     ) -> MutableMapping[str, Any]:
         try:
             fields = self._fields
-            current, values = fields.cached
+            current, values = fields.cached  # Most events need no more than this.
             if "_record" in event_dict and hasattr(event_dict["_record"], "relativeCreated"):
                 values = fields.values_for(event_dict["_record"])
             elif current is not _state.active or fields.caller_keys:

@@ -39,7 +39,7 @@ def override(**fields: Any) -> AbstractContextManager[Detection]:
     ):
         del conversation  # It may be a raw id, and error reporters print a traceback's locals.
         raise ValueError("conversation must be None or 16 lowercase hex digits")
-    return _OverrideBlock(_state.Override(_build(fields), conversation))
+    return _OverrideBlock(_state.Override(_detection_of(fields), conversation))
 
 
 class _OverrideBlock:
@@ -59,7 +59,8 @@ class _OverrideBlock:
         _state.refresh_active()
 
 
-def _build(fields: dict[str, Any]) -> Detection:
+def _detection_of(fields: dict[str, Any]) -> Detection:
+    """The given fields, checked, with the others filled in as detection would."""
     given = Detection(**fields)
     for field, choices in _CHOICES.items():
         if getattr(given, field) not in choices:
