@@ -1,3 +1,4 @@
+import contextlib
 import json
 import logging
 import logging.config
@@ -12,6 +13,7 @@ import pytest
 from support import CLAUDE_FIELDS, python
 
 import agent_telemetry as at
+from agent_telemetry._outputs import event
 from agent_telemetry.logging import AgentFilter
 from agent_telemetry.testing import override
 
@@ -57,6 +59,22 @@ def test_the_root_filter_outlives_a_later_dict_config_and_reaches_its_handlers()
         logging.getLogger("child").warning("hello")
     """
     assert python(code, env={"AI_AGENT": "codex"}) == "codex"
+
+
+def test_an_override_that_begins_while_the_values_are_made_does_not_outlast_its_block(
+    logger, monkeypatch
+):
+    with contextlib.ExitStack() as other_thread:
+
+        def interrupted(*arguments):
+            monkeypatch.setattr(event, "log_values", log_values)
+            other_thread.enter_context(override(agent="codex"))
+            return log_values(*arguments)
+
+        log_values = event.log_values
+        monkeypatch.setattr(event, "log_values", interrupted)
+        logger.addFilter(AgentFilter())
+    assert ours(emit(logger)) == CLAUDE_FIELDS
 
 
 def test_removing_the_filter_stops_the_stamping(logger):

@@ -42,7 +42,7 @@ class EventFields:
     def agent_values(self) -> dict[str, str]:
         """The values that say who drives this process. The dict is shared: do not change it."""
         current, values = self.cached
-        if current is not _state.active:
+        while current is not _state.active:  # Again, if another thread overrode it meanwhile.
             current, values = _state.active, {}
             for prefix, fields, detection, _ in self.options:
                 values |= log_values(detection, prefix, fields)

@@ -51,7 +51,9 @@ class RecordFields(EventFields):
         return defaults if holds_for is current and not others and not self.caller_keys else ()
 
     def _split_values(self) -> tuple[Detection, tuple[str, ...], tuple[tuple[str, str], ...]]:
-        current, values = _state.active, dict(self.agent_values())
+        self.agent_values()  # Brings the cache up to date.
+        current, shared = self.cached
+        values = dict(shared)
         has_defaults = all(key in values for key in _DEFAULT_KEYS)
         defaults = tuple(map(values.pop, _DEFAULT_KEYS)) if has_defaults else ()
         return current, defaults, tuple(values.items())
