@@ -12,7 +12,7 @@ from .._outputs.sink import Sink
 from ..http._identify import identify_caller
 from ..http._wire import DEFAULT_PREFIX
 from .clients import caller_of_client
-from .messages import field
+from .messages import client_name_and_version, field
 from .tool_call import ToolCall
 from .tools import KnownTools
 
@@ -65,9 +65,9 @@ class Observer:
     def _caller(self, context: Any, method: object, params: object) -> Caller:
         # The session learns who the client is only once `initialize` has been answered.
         greeting = params if method == "initialize" else context.session.client_params
-        client = field(greeting, "clientInfo", "client_info")
+        name, version = client_name_and_version(greeting)
         by_headers = None
         if context.request is not None:  # Stdio has no HTTP request.
             headers = getattr(context.request, "headers", {})
             by_headers = identify_caller(headers, header_prefix=self.header_prefix)
-        return caller_of_client(field(client, "name"), field(client, "version"), by_headers)
+        return caller_of_client(name, version, by_headers)

@@ -23,9 +23,10 @@ def hook(server: Any, observer: Observer) -> None:
     sdk_class("mcp.server.context", "ServerRequestContext", *_CONTEXT_FIELDS)
     sdk_class("mcp.server.session", "ServerSession", "client_params")
 
-    async def bind_caller(ctx: Any, call_next: CallNext) -> Any:
+    # Both of our middlewares hand on the next one's awaitable, which saves a coroutine each.
+    def bind_caller(ctx: Any, call_next: CallNext) -> Awaitable[Any]:
         method = None if ctx.request_id is None else ctx.method  # A notification calls no tool.
-        return await observer.serve(ctx, method, ctx.params, call_next, ctx)
+        return observer.serve(ctx, method, ctx.params, call_next, ctx)
 
     # The caller is bound outermost, so that the host's middleware has it too, and so that we see
     # the outcome that the client gets. The SDK's span exists only further in.
@@ -36,8 +37,8 @@ def hook(server: Any, observer: Observer) -> None:
     server.middleware[:] = [bind_caller, *chain]
 
 
-async def _name_caller_on_span(ctx: Any, call_next: CallNext) -> Any:
+def _name_caller_on_span(ctx: Any, call_next: CallNext) -> Awaitable[Any]:
     # fastmcp opens no span for a notification, and the one around it is not this caller's.
     if ctx.request_id is not None and (caller := current_caller()) is not None:
         tag_span(caller)
-    return await call_next(ctx)
+    return call_next(ctx)
