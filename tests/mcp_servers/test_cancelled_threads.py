@@ -9,6 +9,7 @@ import pytest
 from mcp import types
 from mcp_clients import call, connect
 from mcp_shop import SDK2, text
+from support import PATIENCE
 from test_instrument import in_memory, with_handler
 
 
@@ -19,7 +20,7 @@ def test_the_outcome_is_cancelled(fails):
 
     def work():
         began.set()
-        may_end.wait(10)
+        may_end.wait(PATIENCE)
         if fails:
             raise ValueError("too late")
         return types.CallToolResult(content=text("too late"))
@@ -30,13 +31,13 @@ def test_the_outcome_is_cancelled(fails):
     async def visit():
         async with connect(in_memory(with_handler(handler, events)), "codex") as client:
             task = asyncio.create_task(call(client, "work"))
-            await asyncio.to_thread(began.wait, 10)
+            await asyncio.to_thread(began.wait, PATIENCE)
             task.cancel()
             with contextlib.suppress(asyncio.CancelledError):
                 await task
             await client.list_tools()  # By its answer, the server has read the cancellation.
             may_end.set()
-            with anyio.fail_after(10):
+            with anyio.fail_after(PATIENCE):
                 while not events:
                     await anyio.sleep(0.01)
 

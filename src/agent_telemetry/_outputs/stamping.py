@@ -9,6 +9,8 @@ from .event import EventFields, Options
 from .fields import LOG_FIELDS, LOG_PREFIX
 
 _DEFAULT_KEYS = tuple(LOG_PREFIX + field for field in LOG_FIELDS)
+# A `current()`, and for it the values of the five default keys, and any other items.
+Split = tuple[Detection | None, tuple[str, ...], tuple[tuple[str, str], ...]]
 
 
 class RecordFields(EventFields):
@@ -17,9 +19,7 @@ class RecordFields(EventFields):
     def __init__(self, *options: Options) -> None:
         super().__init__(*options)
         self.keys = frozenset(self.values())
-        # A `current()`, and for it the values of the five default keys, and any other items.
-        self._split: tuple[Detection | None, tuple[str, ...], tuple[tuple[str, str], ...]]
-        self._split = (None, (), ())
+        self._split: Split = (None, (), ())
 
     def stamp(self, record: logging.LogRecord, kept: Container[str] | None = None) -> None:
         """Set each key on a record of this process, except those in `kept`."""
@@ -50,7 +50,7 @@ class RecordFields(EventFields):
         holds_for, defaults, others = self._split_values()
         return defaults if holds_for is current and not others and not self.caller_keys else ()
 
-    def _split_values(self) -> tuple[Detection, tuple[str, ...], tuple[tuple[str, str], ...]]:
+    def _split_values(self) -> Split:
         self.agent_values()  # Brings the cache up to date.
         current, shared = self.cached
         values = dict(shared)
