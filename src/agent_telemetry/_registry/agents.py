@@ -878,7 +878,7 @@ AGENTS = (
         programs=("autohand", "autohand-code"),
         npm=("autohand-cli",),
         headless={True: ("-p", "--prompt")},
-        user_agents=("autohand", "autohand-cli"),
+        user_agents=("autohand",),
     ),
     Agent(
         "command-code", "command-code", "source", "npm command-code",
@@ -1022,7 +1022,7 @@ AGENTS = (
         programs=("llxprt",),
         npm=("@vybestack/llxprt-code",),
         headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--prompt")},
-        user_agents=("llxprt", "llxprt-code"),
+        user_agents=("llxprt-code",),
         mcp_clients=("llxprt-code-mcp-client",),
     ),
     Agent(
@@ -1071,7 +1071,6 @@ AGENTS = (
         high=("ZEROCLAW_SESSION_ID",),
         programs=("zeroclaw",),
         headless={True: ("-m", "--message")},
-        user_agents=("zeroclaw",),
     ),
     Agent(
         "picoclaw", "sipeed", "source", "sipeed/picoclaw",
