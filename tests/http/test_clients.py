@@ -269,12 +269,10 @@ def test_requests_own_errors_are_unchanged():
 
 @pytest.mark.parametrize("kind", [*KINDS[:4], requests.Session, urllib.request.OpenerDirector])
 def test_a_client_is_freed_without_the_garbage_collector(kind):
-    gc.disable()
-    try:
-        reference = weakref.ref(instrument(kind(), hosts=["127.0.0.1"]))
-        assert reference() is None
-    finally:
-        gc.enable()
+    kind()  # The first client imports modules, and a failed optional import can hold on to it.
+    reference = weakref.ref(instrument(kind(), hosts=["127.0.0.1"]))
+    assert reference() is None
+    assert not gc.isenabled()
 
 
 def through_pickle(client, protocol=None):
