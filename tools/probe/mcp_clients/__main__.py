@@ -12,7 +12,7 @@ from .judge import Sighting, faults
 from .recipes import CONNECTED, TRANSPORTS, transports
 
 COLUMNS = ("Agent", "Installed", "`clientInfo`", "User-Agent", "HTTP", "stdio", "Bare", "Result")
-TIMEOUT_SECONDS = 40
+TIMEOUT_SECONDS = 120  # Kilo is slow to start. A run ends as soon as every server has been asked.
 
 
 class _Connecting(Scenario):

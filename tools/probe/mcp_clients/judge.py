@@ -20,9 +20,11 @@ _DEFAULT_USER_AGENTS = (
 def is_knowable(seen: Sighting) -> bool:
     """The agent said who it is, or it is the server's visible parent."""
     product = (seen["user_agent"] or "").partition("/")[0].lower()
+    # CodeBuddy calls itself by the server's name in its settings, which here is the transport.
+    server_name = seen["transport"]
     return (
         seen["transport"] == "stdio"
-        or seen["client_name"] not in _DEFAULT_NAMES
+        or seen["client_name"] not in (*_DEFAULT_NAMES, server_name)
         or product not in _DEFAULT_USER_AGENTS
     )
 

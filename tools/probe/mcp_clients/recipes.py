@@ -90,6 +90,7 @@ _FILES: dict[str, Json] = {
     "gemini-cli": {".gemini/settings.json": {"mcpServers": _servers({"httpUrl": _URL})}},
     "qwen-code": {".qwen/settings.json": {"mcpServers": _servers({"httpUrl": _URL})}},
     "opencode": {".config/opencode/opencode.json": _OPENCODE},
+    "kilo": {".config/kilo/kilo.json": _OPENCODE},
     "github-copilot": {
         ".copilot/mcp-config.json": {"mcpServers": _typed("type", "http", tools=["*"])}
     },
@@ -131,6 +132,22 @@ _FILES: dict[str, Json] = {
     "fast-agent": {
         "project/fastagent.config.yaml": _yaml("mcp", {"servers": _typed("transport", "http")})
     },
+    "code-puppy": {
+        ".code_puppy/mcp_servers.json": {"mcp_servers": _typed("type", "http")},
+        # It starts only the servers that are bound to the agent in use.
+        ".code_puppy/mcp_agent_bindings.json": {
+            "bindings": {"code-puppy": {name: {"auto_start": True} for name in TRANSPORTS}}
+        },
+    },
+    "openharness": {".openharness/settings.json": {"mcp_servers": _typed("type", "http")}},
+    "hermes-agent": {".hermes/config.yaml": _yaml("mcp_servers", _PLAIN)},
+    "codebuddy": {".codebuddy/.mcp.json": _USUAL},
+    "openclaw": {
+        ".openclaw/openclaw.json": {
+            "mcp": {"servers": _servers({"transport": "streamable-http", "url": _URL})}
+        }
+    },
+    "deepagents": {".deepagents/.mcp.json": _USUAL},
 }
 _STDIO_ONLY = ("grok-cli",)  # Its HTTP transports do not speak streamable HTTP.
 _FLAGS = {"fast-agent": ["--servers", ",".join(TRANSPORTS)]}

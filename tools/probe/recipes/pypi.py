@@ -83,6 +83,7 @@ RECIPES = [
         ["hermes", "chat", "--yolo", "-q", "$PROMPT"],
         {"terminal": {"command": "$COMMAND"}},
         files={".hermes/config.yaml": HERMES_CONFIG},
+        beside=["hermes-agent[mcp]"],  # Without this extra it ignores its MCP servers.
     ),
     Recipe(
         "mini-swe-agent",
@@ -224,5 +225,6 @@ RECIPES = [
         ["oh", "--permission-mode", "full_auto", "-p", "$PROMPT"],
         BASH,
         env={"ANTHROPIC_BASE_URL": "$URL", "ANTHROPIC_API_KEY": "$KEY"},
+        beside=["mcp<2"],  # It allows 2.x, but its client is written for 1.x.
     ),
 ]
