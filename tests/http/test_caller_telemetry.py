@@ -69,6 +69,13 @@ def test_the_clients_name_comes_first_then_the_headers_and_on_stdio_this_process
         assert caller_of_client("claude-code", "", NOBODY) == Caller("claude-code", "agent")
 
 
+@pytest.mark.parametrize("server_name", ["codex", "gemini", "cursor", "shop"])
+def test_on_stdio_a_client_that_takes_the_servers_name_is_known_as_the_parent(server_name):
+    with override(agent="codebuddy"):
+        caller = caller_of_client(server_name, "1.0.0", None)
+    assert (caller.agent, caller.version) == ("codebuddy", None)
+
+
 @pytest.mark.parametrize(
     ("user_agent", "version"),
     [

@@ -47,8 +47,10 @@ def _caller(
     named = _agent_called(spelling, registry)
     if named is None:
         return fallback
-    if on_stdio and registry.entry(fallback.agent or "").built_on == named.name:
-        return fallback  # Cowork's client calls itself Claude Code, on which it runs.
+    # Cowork's client calls itself Claude Code, on which it runs. CodeBuddy's may take any name.
+    parent = registry.entry(fallback.agent or "")
+    if on_stdio and (parent.built_on == named.name or parent.sends_servers_name):
+        return fallback
     is_own = named.sends_mcp_version and not is_among(spelling, named.mcp_hosts)
     own_version = parse_version(version) if is_own else None
     return Caller(

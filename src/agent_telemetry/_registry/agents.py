@@ -267,6 +267,7 @@ AGENTS = (
         user_agents=("kilo", "kilo-code"),
         context_files=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
         skill_dirs=(".kilo/skills", ".kilocode/skills", ".agents/skills", ".claude/skills"),
+        sends_mcp_version=True,
     ),
     Agent(
         "pi", "earendil-works", "probed", _RECORDED,
@@ -523,6 +524,7 @@ AGENTS = (
         headless={True: ("command:agent",)},
         context_files=("AGENTS.md",),
         skill_dirs=(".agents/skills",),
+        mcp_clients=("openclaw-bundle-mcp",),
     ),
     Agent(
         "hermes-agent", "nous-research", "probed", f"{_RECORDED}; {_OBSERVED}",
@@ -605,6 +607,7 @@ AGENTS = (
         borrows=("CLAUDECODE", *_CLAUDE_SESSION),
         later_products=("codebuddy",),
         context_files=("AGENTS.md",),
+        sends_servers_name=True,
     ),
     Agent(
         "workbuddy", "tencent", "other-detector", _SHIFU,
