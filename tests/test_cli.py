@@ -107,6 +107,11 @@ def test_a_snapshot_shows_names_flags_and_markers_and_replays():
     assert "Read this before" in done.stderr
 
 
+def test_a_snapshot_keeps_the_markers_that_hold_for_any_agent():
+    case = json.loads(cli("--snapshot", env=CLAUDE | {"SANDBOX_RUNTIME": "1"}).stdout)
+    assert detect_case(case).sandboxed is True
+
+
 @needs_linux("runs a copy of /bin/sh through a link")
 def test_a_snapshot_shows_only_the_base_name_of_an_ancestor(tmp_path):
     (tmp_path / "CANARY").mkdir()

@@ -46,6 +46,7 @@ def test_no_spelling_names_two_agents():
 
 @pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.name)
 def test_entry_is_whole(agent):
+    assert vars(agent).keys() <= agent._fields.keys(), "a field is misspelt"
     assert is_slug(agent.name)
     assert is_slug(agent.vendor)
     assert agent.evidence

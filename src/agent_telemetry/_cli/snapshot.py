@@ -10,6 +10,7 @@ from .._decision.declarations import DECLARATIONS, declared_clues
 from .._decision.evidence import Facts
 from .._decision.markers import matches, variable_of
 from .._records import Detection
+from .._registry.agents import ANY_AGENT
 from .._registry.ci import CI_PROVIDERS
 from .._registry.lookup import Registry
 from .._text import FALSE_WORDS, TRUE_WORDS, base_name
@@ -67,10 +68,10 @@ def _variables(facts: Facts, registry: Registry) -> dict[str, str]:
 def _single_markers(registry: Registry) -> list[str]:
     """Every marker that we know, with those that must hold together taken apart."""
     markers: list[str | tuple[str, ...]] = [*CI_PROVIDERS]
-    for agent in registry.agents.values():
+    for agent in (*registry.agents.values(), ANY_AGENT):
         markers += agent.high + agent.medium + agent.low + agent.hints + agent.person_markers
-        for fact in (agent.headless, agent.surface, agent.sandboxed):
-            markers += [marker for each in (fact or {}).values() for marker in each]
+        facts = [field for field in agent._asdict().values() if isinstance(field, dict)]
+        markers += [marker for fact in facts for each in fact.values() for marker in each]
     return [
         part for marker in markers for part in ([marker] if isinstance(marker, str) else marker)
     ]

@@ -116,17 +116,26 @@ def _surface_of(run: AgentRun) -> Surface | None:
     said = _read_fact(run.agent.surface, started) or _read_fact(ANY_AGENT.surface, started)
     if said is not None and said != "sdk" and said != "server":
         return said
+    is_its_command = said is None and _is_its_own_command(started)
+    # Apps and adapters drive an agent through its SDK or its server, so they come before `sdk`.
+    if driven_from := _surface_of_driver(run, is_its_command):
+        return driven_from
+    if said == "sdk":
+        return "sdk"
+    return "cli" if is_its_command else None
+
+
+def _surface_of_driver(run: AgentRun, is_its_command: bool) -> Surface | None:
     if _has_acp_adapter(run):
         return "editor"
     app = run.host.app if run.host else None
-    if not run.programs:  # Only the app's own agent is known to work there with no process.
-        is_its_own = app and run.agent.name in (app.name, app.runs)
-        return app.kind if app and is_its_own else "sdk" if said == "sdk" else None
-    is_its_command = said is None and _is_its_own_command(started)
-    # An editor runs a terminal's command as its direct child too.
-    if app and not (is_its_command and app.kind == "editor"):
-        return app.kind
-    return "sdk" if said == "sdk" else "cli" if is_its_command else None
+    if app is None:
+        return None
+    if not run.programs:
+        # No process shows who started it, so an app counts only for the agent that is built in.
+        return app.kind if run.agent.name in (app.name, app.runs) else None
+    was_typed_in_terminal = is_its_command and app.kind == "editor"
+    return None if was_typed_in_terminal else app.kind
 
 
 def _is_its_own_command(run: AgentRun) -> bool:

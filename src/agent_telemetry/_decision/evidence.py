@@ -13,7 +13,7 @@ Environment = dict[str, str]
 
 
 class Facts(Record):
-    """All that the decision may know."""
+    """What was read from the machine, or given to `detect`. The decision knows nothing else."""
 
     environ: Environment
     ancestors: tuple[Process, ...] = ()  # Nearest first.
@@ -48,7 +48,7 @@ class Ancestor(Record):
 
 
 class Evidence(Record):
-    """Each rule takes this, and returns it as it should be."""
+    """The clues and the ancestors. Each rule takes this, and returns a corrected copy."""
 
     facts: Facts
     registry: Registry

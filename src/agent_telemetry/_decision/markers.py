@@ -10,6 +10,10 @@ from .._text import is_set
 from .evidence import Clue, Environment, Facts
 from .programs import WHOLE_COMMAND_LINE
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._registry.entry import OnlyTrue
+
 
 def matches(marker: Marker, environ: Environment, arguments: tuple[str, ...] = ()) -> bool:
     """`arguments` holds the markers that the agent's command line has, if it is known."""
@@ -35,7 +39,7 @@ def any_matches(markers: Markers, environ: Environment, arguments: tuple[str, ..
     return any(matches(marker, environ, arguments) for marker in markers)
 
 
-def says_so(facts: "list[dict[bool | None, Markers] | None]", environ: Environment) -> bool | None:
+def says_so(facts: "list[OnlyTrue | None]", environ: Environment) -> bool | None:
     """True if any of these facts holds by its variables, and else not known."""
     return any(any_matches(fact[True], environ) for fact in facts if fact) or None
 

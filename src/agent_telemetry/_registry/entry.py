@@ -4,7 +4,7 @@ A marker is a condition on a run, written as text:
 
     NAME            the variable is set: not empty, `0`, `false`, `no` or `off`
     NAME=text       it has that value, in any letter case
-    NAME*=text      it contains that text
+    NAME*=text      it contains that text, in the same letter case
     NAME/=a/b       it holds those whole folders, in a path or a list of paths
     --option        the agent's own command line has that option
     !--option       we have all of that command line, and it lacks that option
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from typing import Literal
 
     Tier = Literal["probed", "source", "doc", "community", "other-detector", "registered"]
+    OnlyTrue = dict[Literal[True], "Markers"]
 
 Names = tuple[str, ...]
 Marker = str | Names
@@ -36,7 +37,7 @@ class Agent(Record):
     tier: "Tier"  # How good the evidence is.
     evidence: str  # Where it is.
     aliases: Names = ()
-    blind_spot: str = ""
+    blind_spot: str = ""  # Where we miss or mistake it, as a sentence for docs/agents.md.
 
     # The variables that claim it, by confidence, with the best first.
     high: Markers = ()
@@ -67,8 +68,9 @@ class Agent(Record):
     headless: dict[bool | None, Markers] | None = None
     # "server" stands for a mode in which another program drives it. That program then decides.
     surface: "dict[Surface | Literal['server'] | None, Markers] | None" = None
-    sandboxed: dict[bool | None, Markers] | None = None
-    network_blocked: dict[bool | None, Markers] | None = None
+    # These two count for any agent in the stack, so only variables can show them.
+    sandboxed: "OnlyTrue | None" = None
+    network_blocked: "OnlyTrue | None" = None
 
     conversation_env: Names = ()  # The variables that hold a random id of the conversation.
 
@@ -96,7 +98,7 @@ class Agent(Record):
     user_agents: Names = ()  # These lead the header.
     later_products: Names = ()  # These may follow other names, such as a browser's.
 
-    # What it calls itself to an MCP server, beside its name and aliases, in the same form.
+    # What it calls itself to an MCP server, beside its name and aliases. Written as those above.
     mcp_clients: Names = ()
     mcp_hosts: Names = ()  # An app or a service connects for it, and sends its own version.
     sends_mcp_version: bool = False  # That version is its own. Some agents send a constant.
