@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -136,6 +137,12 @@ def python(code, *flags, **options):
 
 def cli(*arguments, **options):
     return run(sys.executable, "-m", "agent_telemetry", *arguments, **options)
+
+
+def copy_package(folder):
+    """A copy that is not installed. Without `__pycache__`, where other processes rename files."""
+    caches = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(at.__file__).parent, folder / "agent_telemetry", ignore=caches)
 
 
 def eventually(read):

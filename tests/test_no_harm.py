@@ -13,6 +13,7 @@ import pytest
 from support import (
     CLAUDE,
     WITH_TIMED_TREE,
+    copy_package,
     namespace,
     needs_fork,
     needs_linux,
@@ -110,8 +111,7 @@ def test_three_hundred_oddly_named_ancestors(tmp_path):
 
 
 def test_a_zipapp_with_no_other_package(tmp_path):
-    caches = shutil.ignore_patterns("__pycache__")  # Other processes rename files in there.
-    shutil.copytree(Path(at.__file__).parent, tmp_path / "app" / "agent_telemetry", ignore=caches)
+    copy_package(tmp_path / "app")
     uses = "at.AgentFilter(), at.detect({}), at.log_fields(); print('pyz' in at.__file__)"
     (tmp_path / "app" / "__main__.py").write_text(ANSWER + uses)
     zipapp.create_archive(tmp_path / "app")

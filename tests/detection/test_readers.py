@@ -22,7 +22,6 @@ RELAY = (
     "import os, subprocess, sys; sys.exit(subprocess.call([sys.executable, os.environ['NEXT']]))"
 )
 BOTH_READERS = """
-import contextlib
 import json
 from agent_telemetry._machine import proc, psutil_tree
 walks = proc.walk_proc(lambda _: True), psutil_tree.walk_psutil(lambda _: True)
