@@ -15,7 +15,7 @@ from agent_telemetry import _state, http
 from agent_telemetry._cli import render
 from agent_telemetry._cli.snapshot import snapshot
 from agent_telemetry._decision.declarations import DECLARATIONS
-from agent_telemetry._decision.evidence import Facts
+from agent_telemetry._decision.evidence import Readings
 from agent_telemetry._decision.resolve import resolve
 from agent_telemetry.otel import agent_resource
 
@@ -40,16 +40,16 @@ def test_a_canary_in_every_variable_and_argument_reaches_no_output(case, more, m
         at.Process(plant(a["name"]), f"/canary/{a['exe']}", (*map(plant, a["argv"]), "CANARY"), 1)
         for a in case.get("ancestors", [])
     )
-    facts = Facts(env, ancestors, case.get("tty", False))
-    verdict = resolve(facts, _state.registry, minimum)
+    readings = Readings(env, ancestors, case.get("tty", False))
+    verdict = resolve(readings, _state.registry, minimum)
     found = verdict.detection
     outputs = [
-        (facts, verdict, ancestors, pickle.dumps(found)),
+        (readings, verdict, ancestors, pickle.dumps(found)),
         at.log_fields(detection=found, fields=EVERY_FIELD),
         dict(agent_resource(detection=found, fields=EVERY_FIELD).attributes),
         (http.client_headers(found), http.user_agent("a/1", found, style="client-signals")),
         (render.explanation(verdict), render.detection_json(found), render.otel_attributes(found)),
-        snapshot(facts, found, _state.registry),
+        snapshot(readings, found, _state.registry),
     ]
     assert "canary" not in repr(outputs).lower()
 

@@ -1,4 +1,4 @@
-"""Detecting afresh, from this process or from given facts. No error repeats an argument."""
+"""Detecting afresh, from this process or from given readings. No error repeats an argument."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from . import _state
 from ._decision import details, ordering, rules  # noqa: F401 (so that a pure call opens no file)
-from ._decision.evidence import Facts
+from ._decision.evidence import Readings
 from ._decision.resolve import resolve
 from ._examine import examine
 from ._guard import guard
@@ -39,8 +39,8 @@ def detect(
     with guard:
         if environ is None:
             return examine(_state.registry, minimum_confidence, **given).detection
-        facts = Facts(dict(environ))._replace(**given)
-        return resolve(facts, _state.registry, minimum_confidence).detection
+        readings = Readings(dict(environ))._replace(**given)
+        return resolve(readings, _state.registry, minimum_confidence).detection
     return Detection()
 
 

@@ -1,10 +1,10 @@
-"""Where reading and deciding meet: read this process's facts, then decide on them."""
+"""Where reading and deciding meet: read the machine, then decide on the readings."""
 
 import os
 
 from ._decision.ancestors import arguments_matter
 from ._decision.declarations import allows_tree
-from ._decision.evidence import Facts
+from ._decision.evidence import Readings
 from ._decision.resolve import Verdict, resolve
 from ._guard import guard
 from ._machine.environment import copy_environment, is_terminal
@@ -14,22 +14,22 @@ from ._registry.lookup import Registry
 
 
 def examine(registry: Registry, minimum: Confidence, **given: object) -> Verdict:
-    """The verdict on this process, with any given facts in place of its own."""
-    verdict = resolve(read_facts(registry)._replace(**given), registry, minimum)
-    found, run = verdict.detection, verdict.run
-    if found and not found.version and run and run.programs:
+    """The verdict on this process, with any given readings in place of its own."""
+    verdict = resolve(read_machine(registry)._replace(**given), registry, minimum)
+    found, winner = verdict.detection, verdict.winner
+    if found and not found.version and winner and winner.programs:
         with guard:
             # Loaded on first use: the best known agents say their version.
             from ._machine.installed import installed_version
 
-            version = installed_version(run.agent, [program.path for program in run.programs])
+            version = installed_version(winner.agent, [program.path for program in winner.programs])
             return verdict._replace(detection=found._replace(version=version))
     return verdict
 
 
-def read_facts(registry: Registry) -> Facts:
+def read_machine(registry: Registry) -> Readings:
     environ = copy_environment(os.environ)
-    return Facts(
+    return Readings(
         environ=environ,
         ancestors=read_ancestors(lambda process: arguments_matter(process, registry))
         if allows_tree(environ)

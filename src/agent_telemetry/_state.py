@@ -25,7 +25,7 @@ def detect_afresh() -> None:
     global detected, agent_pid
     with guard:
         verdict = examine(registry, "medium")
-        detected, agent_pid = verdict.detection, verdict.run.pid if verdict.run else None
+        detected, agent_pid = verdict.detection, verdict.winner.pid if verdict.winner else None
     refresh_active()
 
 

@@ -6,7 +6,7 @@ from support import CLAUDE, as_a_reader_delivers, process
 import agent_telemetry as at
 from agent_telemetry import _state
 from agent_telemetry._cli.render import explanation
-from agent_telemetry._decision.evidence import Facts
+from agent_telemetry._decision.evidence import Readings
 from agent_telemetry._decision.resolve import resolve
 
 CODEX = {"CODEX_THREAD_ID": "t"}
@@ -17,14 +17,14 @@ CODE = "/usr/share/code/code"
 SERVER = "node /h/.vscode-server/bin/1/out/bootstrap-fork"
 
 
-def working(env, *commands, **facts):
+def working(env, *commands, **readings):
     ancestors = [process(c) if isinstance(c, str) else c for c in commands]
-    facts = Facts(env, tuple(map(as_a_reader_delivers, ancestors)), **facts)
-    return resolve(facts, _state.registry, "medium")
+    readings = Readings(env, tuple(map(as_a_reader_delivers, ancestors)), **readings)
+    return resolve(readings, _state.registry, "medium")
 
 
-def stack(env, *commands, **facts):
-    return working(env, *commands, **facts).detection.stack
+def stack(env, *commands, **readings):
+    return working(env, *commands, **readings).detection.stack
 
 
 def windows(path, *arguments):
@@ -144,7 +144,7 @@ def test_an_ancestor_without_a_name_may_be_the_agent():
 
 
 @pytest.mark.parametrize(
-    ("env", "command", "facts", "found"),
+    ("env", "command", "readings", "found"),
     [
         ({}, f"{SERVER} --type=ptyHost", {}, False),
         ({}, CODE, {"tty": True}, False),
@@ -154,8 +154,8 @@ def test_an_ancestor_without_a_name_may_be_the_agent():
         ({"TERM_PROGRAM": "vscode"}, f"{SERVER} --type=extensionHost", {"tty": True}, True),
     ],
 )
-def test_copilots_cli_markers_are_inherited_only_in_a_terminal(env, command, facts, found):
-    assert bool(stack(COPILOT_CLI | env, "zsh", command, **facts)) is found
+def test_copilots_cli_markers_are_inherited_only_in_a_terminal(env, command, readings, found):
+    assert bool(stack(COPILOT_CLI | env, "zsh", command, **readings)) is found
 
 
 def test_the_editors_own_agent_stands_whoever_opened_the_editor():

@@ -137,13 +137,13 @@ def test_a_marker_file_counts_while_it_exists(machine, tmp_path, monkeypatch):
 
 def test_the_arguments_of_a_shell_or_an_unknown_program_are_never_read(machine):
     machine.start(*map(process, ["bash -c secret", "make secret", "codex exec"]))
-    ancestors = machine.examine().evidence.facts.ancestors
+    ancestors = machine.examine().evidence.readings.ancestors
     assert [ancestor.argv for ancestor in ancestors] == [(), (), ("codex", "exec")]
 
 
 def test_a_launch_is_the_outermost_process_of_the_nearest_run(machine):
     ancestors = machine.start(*map(process, ["codex app-server", "codex", "bash", "codex"]))
-    assert machine.examine().run.pid == ancestors[1].pid
+    assert machine.examine().winner.pid == ancestors[1].pid
 
 
 def test_a_given_fact_replaces_the_machines_own(machine):

@@ -1,11 +1,11 @@
-"""The rules of docs/detection.md, on given facts."""
+"""The rules of docs/detection.md, on given readings."""
 
 import pytest
 from support import CLAUDE, process
 
 import agent_telemetry as at
 from agent_telemetry import _state
-from agent_telemetry._decision.evidence import Facts
+from agent_telemetry._decision.evidence import Readings
 from agent_telemetry._decision.resolve import resolve
 from agent_telemetry._registry.lookup import Registry
 from agent_telemetry._text import is_name, is_slug
@@ -213,7 +213,7 @@ def test_a_low_claim_never_makes_the_operator_an_agent(path, agent):
 
 
 def test_a_file_is_a_low_claim():
-    found = resolve(Facts({}, files=("/opt/.devin",)), _state.registry, "medium").detection
+    found = resolve(Readings({}, files=("/opt/.devin",)), _state.registry, "medium").detection
     assert found == at.Detection(claims=(at.Claim("devin", "low", "file", "devin"),))
 
 
@@ -391,8 +391,10 @@ def test_a_borrowed_marker_stands_when_something_else_shows_its_owner():
     assert {claim.confidence for claim in found.claims} == {"high"}
 
 
-def working(env, *commands, **facts):
-    return resolve(Facts(env, tuple(map(process, commands)), **facts), _state.registry, "medium")
+def working(env, *commands, **readings):
+    return resolve(
+        Readings(env, tuple(map(process, commands)), **readings), _state.registry, "medium"
+    )
 
 
 @pytest.mark.parametrize(
@@ -412,7 +414,7 @@ def test_a_claim_that_was_always_low_is_not_called_lowered():
     at.register("acme", env=["ACME"])
     borrower = _state.registry.entry("acme")._replace(borrows=("ZED_TERM",))
     registry = Registry((borrower, _state.registry.entry("zed")))
-    clues = resolve(Facts({"ACME": "1", "ZED_TERM": "1"}), registry, "low").evidence.clues
+    clues = resolve(Readings({"ACME": "1", "ZED_TERM": "1"}), registry, "low").evidence.clues
     assert [clue.lowered_because for clue in clues] == [None, None]
 
 
@@ -436,8 +438,8 @@ def test_the_order_says_why_the_answer_won(env, commands, reason):
 def test_the_working_shows_no_raw_value():
     verdict = working(CODEX | {"KEY": "secret"}, "/secret/codex exec secret")
     assert "secret" not in repr(verdict)
-    records = verdict.evidence.facts, verdict.run, *verdict.run.programs
-    assert repr(records) == "(Facts(), AgentRun(), Program())"
+    records = verdict.evidence.readings, verdict.winner, *verdict.winner.programs
+    assert repr(records) == "(Readings(), Winner(), Program())"
 
 
 def test_the_working_keeps_its_evidence():
@@ -467,8 +469,8 @@ def test_a_marker_may_need_both_a_variable_and_an_option():
     agent = _state.registry.entry("codex")._replace(headless={True: (("BATCH", "--quiet"),)})
 
     def headless(env, command):
-        facts = Facts(env, (process(command),))
-        return resolve(facts, Registry((agent,)), "medium").detection.headless
+        readings = Readings(env, (process(command),))
+        return resolve(readings, Registry((agent,)), "medium").detection.headless
 
     assert headless({"BATCH": "1"}, "codex --quiet") is True
     assert headless({"BATCH": "1"}, "codex") is headless({}, "codex --quiet") is None

@@ -76,7 +76,7 @@ def _run(argv: Sequence[str] | None) -> int:
     verdict = examine(_state.registry, args.minimum_confidence or "medium")
     found = verdict.detection
     if args.snapshot:
-        print(json.dumps(snapshot(verdict.evidence.facts, found, _state.registry), indent=2))
+        print(json.dumps(snapshot(verdict.evidence.readings, found, _state.registry), indent=2))
         print(WARNING, file=sys.stderr)
         return 0
     if args.check is not None:

@@ -67,7 +67,7 @@ def explanation(verdict: Verdict) -> str:
 
 
 def _why_no_claims(verdict: Verdict) -> str:
-    if forces_no_agent(verdict.evidence.facts.environ):
+    if forces_no_agent(verdict.evidence.readings.environ):
         return "No claims: AGENT_TELEMETRY_AGENT=none switches detection off."
     return "No claims: no variable, ancestor or file points to an agent."
 

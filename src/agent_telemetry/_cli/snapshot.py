@@ -7,7 +7,7 @@ import platform
 import sys
 
 from .._decision.declarations import DECLARATIONS, declared_clues
-from .._decision.evidence import Facts
+from .._decision.evidence import Readings
 from .._decision.markers import matches, variable_of
 from .._records import Detection
 from .._registry.agents import ANY_AGENT
@@ -21,8 +21,8 @@ REDACTED = "<redacted>"
 _COMMON_WORDS = {"AMAZON", "ANDROID", "GITHUB"}
 
 
-def snapshot(facts: Facts, found: Detection, registry: Registry) -> dict[str, object]:
-    executables = [base_name(process.exe or "") for process in facts.ancestors]
+def snapshot(readings: Readings, found: Detection, registry: Registry) -> dict[str, object]:
+    executables = [base_name(process.exe or "") for process in readings.ancestors]
     return {
         "id": "snapshot",
         "recorded": {
@@ -32,9 +32,9 @@ def snapshot(facts: Facts, found: Detection, registry: Registry) -> dict[str, ob
             "agent-telemetry": package_version(),
         },
         "expect": {"agent": found.agent, "stack": found.stack, "operator": found.operator},
-        "tty": facts.tty,
-        "stderr_tty": facts.stderr_tty,
-        "env": _variables(facts, registry),
+        "tty": readings.tty,
+        "stderr_tty": readings.stderr_tty,
+        "env": _variables(readings, registry),
         "ancestors": [{"pid": None, "name": exe, "exe": exe, "argv": []} for exe in executables],
     }
 
@@ -46,20 +46,20 @@ def package_version() -> str | None:
     return next((each.version for each in distributions(name="agent-telemetry")), None)
 
 
-def _variables(facts: Facts, registry: Registry) -> dict[str, str]:
+def _variables(readings: Readings, registry: Registry) -> dict[str, str]:
     markers = _single_markers(registry)
     # A marker such as TERM_PROGRAM=kiro says nothing of that variable's other values.
     known = {marker for marker in markers if "=" not in marker} | {"CI", *DECLARATIONS}
     words = {"AGENT", *(name.partition("-")[0].upper() for name in registry.agents)} - _COMMON_WORDS
     shown = {}
-    for name, value in facts.environ.items():
+    for name, value in readings.environ.items():
         if name.isidentifier() and (name in known or words.intersection(name.upper().split("_"))):
             flag = value.strip().lower()
             shown[name] = flag if flag in TRUE_WORDS + FALSE_WORDS else REDACTED
     for marker in markers:
-        if "=" in marker and matches(marker, facts.environ):
+        if "=" in marker and matches(marker, readings.environ):
             shown[variable_of(marker)] = marker.partition("=")[2]
-    for clue in declared_clues(facts.environ, registry):
+    for clue in declared_clues(readings.environ, registry):
         if clue.agent in registry.agents:
             shown[clue.signal] = f"{clue.agent}/{clue.version or ''}/{clue.mode or ''}".rstrip("/")
     return dict(sorted(shown.items()))

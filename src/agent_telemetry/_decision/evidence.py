@@ -1,4 +1,4 @@
-"""What the rules work on: the facts, and the clues and ancestors found in them."""
+"""What the rules work on: the readings, and the clues and ancestors found in them."""
 
 from .._records import Confidence, Mode, Process, Record, Source
 from .._registry.entry import App
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 Environment = dict[str, str]
 
 
-class Facts(Record):
+class Readings(Record):
     """What was read from the machine, or given to `detect`. The decision knows nothing else."""
 
     environ: Environment
@@ -22,7 +22,7 @@ class Facts(Record):
     files: tuple[str, ...] = ()  # Those of the registry's files that exist.
 
     def __repr__(self) -> str:
-        return "Facts()"  # The environment holds secrets.
+        return "Readings()"  # The environment holds secrets.
 
 
 class Clue(Record):
@@ -50,7 +50,7 @@ class Ancestor(Record):
 class Evidence(Record):
     """The clues and the ancestors. Each rule takes this, and returns a corrected copy."""
 
-    facts: Facts
+    readings: Readings
     registry: Registry
     clues: list[Clue]
     ancestors: list[Ancestor]  # Nearest first.

@@ -7,7 +7,7 @@ from .._records import RANK, Source
 from .._registry.entry import Marker, Markers
 from .._registry.lookup import Registry
 from .._text import is_set
-from .evidence import Clue, Environment, Facts
+from .evidence import Clue, Environment, Readings
 from .programs import WHOLE_COMMAND_LINE
 
 TYPE_CHECKING = False
@@ -56,9 +56,9 @@ def is_set_by_editor(clue: Clue, environ: Environment, registry: Registry) -> bo
     return any(variable_of(each) == clue.signal and matches(each, environ) for each in markers)
 
 
-def marker_clues(facts: Facts, registry: Registry) -> list[Clue]:
+def marker_clues(readings: Readings, registry: Registry) -> list[Clue]:
     """The most confident first."""
-    clues, environ = [], facts.environ
+    clues, environ = [], readings.environ
     for confidence in reversed(RANK):
         for agent in registry.agents.values():
             for marker in getattr(agent, confidence):
@@ -66,7 +66,7 @@ def marker_clues(facts: Facts, registry: Registry) -> list[Clue]:
                     variable = variable_of(marker)
                     source: Source = "path" if variable == "PATH" else "environment"
                     clues.append(Clue(agent.name, confidence, source, variable, "marker"))
-    for file in facts.files:
+    for file in readings.files:
         name = registry.by_file[file].name
         clues.append(Clue(name, "low", "file", name, "marker"))
     return clues

@@ -9,10 +9,11 @@ from .markers import is_set_by_editor, matches
 
 def order_agents(clues: list[Clue], evidence: Evidence) -> Order:
     """The order of these clues' agents. Each step may overrule the one before."""
+    environ = evidence.readings.environ
     declaration = next((clue for clue in clues if clue.signal == "AI_AGENT"), None)
     order = _by_tree(clues, declaration.agent if declaration else None, evidence)
     # What an editor declares comes from outside the tree, even where a hook finds it unchanged.
-    if declaration and not is_set_by_editor(declaration, evidence.facts.environ, evidence.registry):
+    if declaration and not is_set_by_editor(declaration, environ, evidence.registry):
         order = _by_overwritten_declaration(order, declaration.agent, evidence)
     order = _by_switches(order, clues)
     agents = order.agents
@@ -34,7 +35,7 @@ def _by_tree(clues: list[Clue], declared: str | None, evidence: Evidence) -> Ord
 
 def _by_overwritten_declaration(order: Order, declared: str, evidence: Evidence) -> Order:
     """If an ancestor always writes `AI_AGENT`, an agent whose name is there now came after it."""
-    in_tree, environ = evidence.agents_in_tree(), evidence.facts.environ
+    in_tree, environ = evidence.agents_in_tree(), evidence.readings.environ
     if declared in in_tree:
         return order
     agents = [name for name in order.agents if name != declared]

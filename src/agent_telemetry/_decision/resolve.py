@@ -7,13 +7,13 @@ from .._registry.lookup import Registry
 from .._text import is_set
 from .ancestors import name_ancestors, tree_clues
 from .declarations import allows_tree, declared_clues
-from .evidence import Evidence, Facts, Order, firm_agents
+from .evidence import Evidence, Order, Readings, firm_agents
 from .markers import marker_clues, matches, says_so
 from .programs import family_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .details import AgentRun
+    from .details import Winner
 
 
 class Verdict(Record):
@@ -22,12 +22,12 @@ class Verdict(Record):
     detection: Detection
     evidence: Evidence
     order: Order
-    run: "AgentRun | None" = None  # The winner's, even if it is below the minimum confidence.
+    winner: "Winner | None" = None  # Even if it is below the minimum confidence.
 
 
-def resolve(facts: Facts, registry: Registry, minimum: Confidence) -> Verdict:
+def resolve(readings: Readings, registry: Registry, minimum: Confidence) -> Verdict:
     # Most runs have no agent, and few have two. So the later steps load only when they have work.
-    evidence = _gather(facts, registry)
+    evidence = _gather(readings, registry)
     if evidence.clues:
         from .rules import apply_rules
 
@@ -36,18 +36,18 @@ def resolve(facts: Facts, registry: Registry, minimum: Confidence) -> Verdict:
     found = _describe_process(evidence, order)
     if not order.agents:
         return Verdict(found, evidence, order)
-    from .details import describe_agent, innermost_run
+    from .details import describe_agent, winner_of
 
-    run = innermost_run(evidence, order)
-    answer = describe_agent(found, run, order)
+    winner = winner_of(evidence, order)
+    answer = describe_agent(found, winner, order)
     meets_minimum = RANK[answer.confidence or "low"] >= RANK[minimum]
-    return Verdict(answer if meets_minimum else found, evidence, order, run)
+    return Verdict(answer if meets_minimum else found, evidence, order, winner)
 
 
-def _gather(facts: Facts, registry: Registry) -> Evidence:
-    environ = facts.environ
-    clues = declared_clues(environ, registry) + marker_clues(facts, registry)
-    processes = facts.ancestors if allows_tree(environ) else ()
+def _gather(readings: Readings, registry: Registry) -> Evidence:
+    environ = readings.environ
+    clues = declared_clues(environ, registry) + marker_clues(readings, registry)
+    processes = readings.ancestors if allows_tree(environ) else ()
     ancestors = name_ancestors(processes, environ, firm_agents(clues), registry)
     clues += tree_clues(ancestors)
 
@@ -55,7 +55,7 @@ def _gather(facts: Facts, registry: Registry) -> Evidence:
     provider = next(providers, None)
     agent_sets_ci = any(registry.entry(name).sets_ci for name in firm_agents(clues))
     return Evidence(
-        facts=facts,
+        readings=readings,
         registry=registry,
         clues=clues,
         ancestors=ancestors,
@@ -77,18 +77,18 @@ def _order(evidence: Evidence) -> Order:
 
 def _describe_process(evidence: Evidence, order: Order) -> Detection:
     """The fields that hold whichever agent is the answer, and if none is."""
-    facts, has_agent = evidence.facts, bool(firm_agents(evidence.clues))
+    readings, has_agent = evidence.readings, bool(firm_agents(evidence.clues))
     # An inner agent cannot escape an outer one's sandbox.
     agents = [*map(evidence.registry.entry, order.agents), ANY_AGENT] if has_agent else []
     return Detection(
-        operator=operator_of(ci=evidence.in_ci, agent=has_agent, interactive=facts.tty),
+        operator=operator_of(ci=evidence.in_ci, agent=has_agent, interactive=readings.tty),
         stack=tuple(order.agents) if has_agent else (),
         claims=tuple(Claim(c.agent, c.confidence, c.source, c.signal) for c in evidence.clues),
         ci=evidence.in_ci,
         ci_provider=evidence.ci_provider,
-        interactive=facts.tty,
+        interactive=readings.tty,
         parent=family_of(evidence.ancestors[0].process) if evidence.ancestors else "other",
-        do_not_track=is_set(facts.environ.get("DO_NOT_TRACK")),
-        sandboxed=says_so([agent.sandboxed for agent in agents], facts.environ),
-        network_blocked=says_so([agent.network_blocked for agent in agents], facts.environ),
+        do_not_track=is_set(readings.environ.get("DO_NOT_TRACK")),
+        sandboxed=says_so([agent.sandboxed for agent in agents], readings.environ),
+        network_blocked=says_so([agent.network_blocked for agent in agents], readings.environ),
     )

@@ -11,7 +11,7 @@ from .markers import any_matches, is_set_by_editor
 
 def obey_no_agent_switch(evidence: Evidence) -> Evidence:
     """`AGENT_TELEMETRY_AGENT=none` is the user's word that there is no agent."""
-    return evidence._replace(clues=[]) if forces_no_agent(evidence.facts.environ) else evidence
+    return evidence._replace(clues=[]) if forces_no_agent(evidence.readings.environ) else evidence
 
 
 def drop_build_machine_names(evidence: Evidence) -> Evidence:
@@ -61,7 +61,7 @@ def lower_agents_in_a_persons_terminal(evidence: Evidence) -> Evidence:
     hosts = {
         agent.name
         for agent in map(evidence.registry.entry, firm_agents(evidence.clues))
-        if any_matches(agent.person_markers, evidence.facts.environ)
+        if any_matches(agent.person_markers, evidence.readings.environ)
         and _count_runs(agent.name, evidence) < 2
     }
     return evidence.lower(
@@ -71,7 +71,7 @@ def lower_agents_in_a_persons_terminal(evidence: Evidence) -> Evidence:
 
 def lower_markers_leaked_to_a_terminal(evidence: Evidence) -> Evidence:
     """Some agents never give a command a terminal. With one, their markers came by another way."""
-    if not (evidence.facts.tty or evidence.facts.stderr_tty):
+    if not (evidence.readings.tty or evidence.readings.stderr_tty):
         return evidence
     leaked = {
         agent.name
@@ -146,16 +146,16 @@ def lower_the_flag_of_a_lowered_agent(evidence: Evidence) -> Evidence:
 
 
 def _set_by_editor(clue: Clue, evidence: Evidence) -> bool:
-    return is_set_by_editor(clue, evidence.facts.environ, evidence.registry)
+    return is_set_by_editor(clue, evidence.readings.environ, evidence.registry)
 
 
 def _in_terminal(evidence: Evidence, place: int) -> bool:
     """Whether this runs in a terminal of the app at that place, and not for an extension."""
-    facts, arguments = evidence.facts, evidence.ancestors[place].process.argv
+    readings, arguments = evidence.readings, evidence.ancestors[place].process.argv
     if any(argument in arguments for argument in EXTENSION_ARGUMENTS):
         return False
-    has_terminal = facts.tty or facts.stderr_tty or TERMINAL_ARGUMENT in arguments
-    return has_terminal or any_matches(TERMINAL_MARKERS, facts.environ)
+    has_terminal = readings.tty or readings.stderr_tty or TERMINAL_ARGUMENT in arguments
+    return has_terminal or any_matches(TERMINAL_MARKERS, readings.environ)
 
 
 def _count_runs(name: str, evidence: Evidence) -> int:
