@@ -32,7 +32,9 @@ class Installed:
 
 def install(recipe: Recipe, *, latest: bool) -> Installed:
     prefix = CACHE / f"{recipe.name}-{'latest' if latest else recipe.version}"
-    if latest or not _manifest(recipe, prefix):
+    # Written last, so that neither a broken install nor one with other extra packages is reused.
+    receipt, extras = prefix / "probe-receipt.json", json.dumps(recipe.beside)
+    if latest or not receipt.exists() or receipt.read_text() != extras:
         shutil.rmtree(prefix, ignore_errors=True)
         if recipe.registry == "npm":
             spec = f"{recipe.package}@{'latest' if latest else recipe.version}"
@@ -55,6 +57,7 @@ def install(recipe: Recipe, *, latest: bool) -> Installed:
             )
         else:
             conda_create(prefix, recipe.package if latest else f"{recipe.package}={recipe.version}")
+        receipt.write_text(extras)
     version = _package_version(recipe, prefix)
     if recipe.carried:
         return Installed(prefix, _carried_version(recipe, prefix), version)
