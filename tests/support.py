@@ -106,6 +106,7 @@ def clean_env(extra=None):
         "PYTHONPATH": os.pathsep.join([str(TESTS / "site"), str(TESTS / "apps")]),
         "TEST_FAULTS_FILE": str(FAULTS_FILE),
         "PYTHONUNBUFFERED": "1",
+        "GRPC_VERBOSITY": "ERROR",  # gRPC sometimes prints a notice when its server stops.
         "AGENT_TELEMETRY_PROCESS_TREE": "0",
         **{name: os.environ[name] for name in ["SYSTEMROOT"] if name in os.environ},
         **(extra or {}),
