@@ -22,6 +22,12 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
+      - name: Keep the files' line endings
+        if: runner.os == 'Windows'
+        run: git config --global core.autocrlf false
+      - name: Allow user namespaces, without which some tests are skipped
+        if: runner.os == 'Linux'
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
@@ -31,8 +37,13 @@ jobs:
 
   all-checks:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11" # `make test-lowest` needs 3.10 or 3.11.
       - uses: mamba-org/setup-micromamba@v2
+      - name: Allow user namespaces
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
