@@ -27,7 +27,9 @@ def client_name_and_version(greeting: object) -> tuple[object, object]:
 
 
 def listed_tool_names(result: object) -> list[str]:
-    return [field(tool, "name") for tool in field(_unwrapped(result), "tools") or ()]
+    # fastmcp's middleware is handed the tools themselves.
+    tools = result if isinstance(result, list | tuple) else field(_unwrapped(result), "tools")
+    return [field(tool, "name") for tool in tools or ()]
 
 
 def outcome_of_result(result: object) -> str | None:
@@ -57,8 +59,8 @@ def _as_on_the_wire(model: object) -> dict[str, Any]:
 
 
 def _unwrapped(result: object) -> object:
-    """mcp 1.x puts each result in a root model."""
-    return getattr(result, "root", result)
+    """mcp 1.x puts each result in a root model, and fastmcp a call for input in a tool's result."""
+    return getattr(result, "root", None) or getattr(result, "input_required", None) or result
 
 
 def _outcome_of_code(code: object) -> str | None:

@@ -6,15 +6,17 @@ from typing import Any
 from .. import _state
 from .._callers.caller import Caller
 from .._callers.failures import remember_failure
-from .._callers.serving import Binding, serving, unbind
+from .._callers.serving import Binding, current_caller, serving, unbind
 from .._guard import guard
 from .._outputs.sink import Sink
 from ..http._identify import identify_caller
 from ..http._wire import DEFAULT_PREFIX
 from .clients import caller_of_client
 from .messages import client_name_and_version, field
+from .relays import is_within_a_request
 from .tool_call import ToolCall
 from .tools import KnownTools
+from .visits import Visit, visiting
 
 
 class Observer:
@@ -32,20 +34,32 @@ class Observer:
         params: object,
         handler: Callable[[Any], Awaitable[Any]],
         argument: object,
+        may_be_remote: Callable[[], bool] = is_within_a_request,
+        outer: Visit | None = None,
     ) -> Any:
         """`await handler(argument)`, for the request of which `context` is the SDK's record.
 
+        `may_be_remote` says if a client with no HTTP request may yet be other than our parent.
+        `outer` is given if this server is mounted in an instrumented one, which named the caller.
+
         This runs for every request, so it uses `try`, which is free, and no context manager.
         """
-        caller = call = None
+        caller = call = visit = None
         try:
-            caller = self._caller(context, method, params)
-            opted_out = context.request is None and _state.active.do_not_track
-            if method == "tools/call" and self.emit is not None and not opted_out:
-                call = ToolCall(field(params, "name"), self.tools, caller, self.emit)
+            visit = Visit(context.session, self, self.emit, outer)
+            http = getattr(context, "request", None)  # Stdio has none, nor has an old SDK.
+            if outer is None:
+                by_headers = self._caller_by_headers(http, may_be_remote)
+                caller = _caller(context, method, params, by_headers)
+            else:
+                caller = current_caller()
+            if method == "tools/call" and self.emit is not None and caller is not None:
+                opted_out = http is None and _state.active.do_not_track
+                if not opted_out and not (outer and outer.reports_to(self.emit)):
+                    call = ToolCall(field(params, "name"), self.tools, caller, self.emit)
         except Exception as fault:
-            guard.absorb(fault)
-        token = serving.set(Binding(caller))
+            guard.absorb(fault, "naming an MCP caller")
+        token, visit_token = serving.set(Binding(caller)), visiting.set(visit)
         try:
             result = await handler(argument)
         except BaseException as error:
@@ -60,14 +74,18 @@ class Observer:
                 self.tools.note_listing(result)
             return result
         finally:
-            unbind(token)
+            if unbind(token):
+                visiting.reset(visit_token)
 
-    def _caller(self, context: Any, method: object, params: object) -> Caller:
-        # The session learns who the client is only once `initialize` has been answered.
-        greeting = params if method == "initialize" else context.session.client_params
-        name, version = client_name_and_version(greeting)
-        by_headers = None
-        if context.request is not None:  # Stdio has no HTTP request.
-            headers = getattr(context.request, "headers", {})
-            by_headers = identify_caller(headers, header_prefix=self.header_prefix)
-        return caller_of_client(name, version, by_headers)
+    def _caller_by_headers(self, http: object, may_be_remote: Callable[[], bool]) -> Caller | None:
+        """None only for a client that this process's agent may stand in for."""
+        if http is None and not may_be_remote():
+            return None
+        return identify_caller(getattr(http, "headers", {}), header_prefix=self.header_prefix)
+
+
+def _caller(context: Any, method: object, params: object, by_headers: Caller | None) -> Caller:
+    # The session learns who the client is only once `initialize` has been answered.
+    greeting = params if method == "initialize" else context.session.client_params
+    name, version = client_name_and_version(greeting)
+    return caller_of_client(name, version, by_headers)

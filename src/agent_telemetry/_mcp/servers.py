@@ -8,11 +8,12 @@ from .hooks import require
 from .observer import Observer
 
 _LOW_LEVEL = ("mcp.server.lowlevel.server", "Server")
+_FASTMCP = ("fastmcp.server.server", "FastMCP")
 # Each class, with the attribute that holds its low-level server.
 _HIGH_LEVEL = {
     ("mcp.server.mcpserver", "MCPServer"): "_lowlevel_server",
     ("mcp.server.fastmcp", "FastMCP"): "_mcp_server",
-    ("fastmcp.server.server", "FastMCP"): "_mcp_server",
+    _FASTMCP: "_mcp_server",
 }
 _OBSERVER = "_agent_telemetry_observer"
 
@@ -26,9 +27,22 @@ def observer_of(server: object) -> Observer:
         sdk = sdk1 if hasattr(low_level, "request_handlers") else sdk2
         sdk.hook(low_level, observer)
         setattr(low_level, _OBSERVER, observer)
+    if _is_a(server, *_FASTMCP):
+        _hook_mounts(server, observer)
     observer.tools.look_in(server)
     observer.tools.look_in(low_level)
     return observer
+
+
+def _hook_mounts(server: Any, observer: Observer) -> None:
+    if not hasattr(server, "middleware"):  # Before fastmcp 2.9.
+        return
+    from .mounts import ObserveWhenMounted
+
+    if not any(isinstance(each, ObserveWhenMounted) for each in server.middleware):
+        # It goes first, so that the host's middleware has the caller too. The list is a new one,
+        # since early fastmcp 2 keeps the host's own, which other servers may share.
+        server.middleware = [ObserveWhenMounted(observer), *server.middleware]
 
 
 def _low_level(server: object) -> Any:
@@ -41,8 +55,8 @@ def _low_level(server: object) -> Any:
             return inner
     given = f"the class {server.__name__}" if isinstance(server, type) else type(server).__name__
     raise TypeError(
-        "server must be an MCPServer, a FastMCP or a low-level Server of the mcp package, "
-        f"or a FastMCP of the fastmcp package, not {given}"
+        "server must be an MCPServer, a FastMCP or a low-level Server of the mcp package "
+        f"(1.2 or later), or a FastMCP of the fastmcp package, not {given}"
     )
 
 

@@ -19,7 +19,7 @@ class ToolCall:
         self._started = time.perf_counter_ns()
 
     def finish(self, result: object = None, error: BaseException | None = None) -> None:
-        """Give the sink its event, unless the call goes on. This raises nothing."""
+        """Give the sink its event, unless the call goes on. Only an exit is raised."""
         try:
             outcome = outcome_of_result(result) if error is None else outcome_of_error(error)
             # A tool in a thread runs to its end though it is cancelled, and nobody gets its answer.
@@ -28,7 +28,7 @@ class ToolCall:
             if outcome is not None:
                 send(self._emit, self._event(outcome))
         except Exception as fault:
-            guard.absorb(fault)
+            guard.absorb(fault, "reporting an MCP tool call")
 
     def _event(self, outcome: str) -> Event:
         microseconds = (time.perf_counter_ns() - self._started) // 1000

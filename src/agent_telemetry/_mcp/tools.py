@@ -20,7 +20,7 @@ class KnownTools:
             self._servers.append(server)
 
     def note_listing(self, result: object) -> None:
-        with guard:
+        with guard("noting a list of tools"):
             for name in listed_tool_names(result):
                 if len(self._listed) < _MAX_LISTED:
                     self._listed.add(name)
