@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-backends test-lowest test-mcp1 test-windows lint docs probe probe-mcp probe-editor bench compare fuzz mutants
+.PHONY: demo test test-backends test-lowest test-mcp1 test-packagers test-windows lint docs probe probe-mcp probe-editor bench compare fuzz mutants
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
@@ -23,6 +23,10 @@ test-lowest: .venv-lowest/ready
 # The MCP tests, with version 1 of the official SDK, which cannot be installed beside version 2.
 test-mcp1: .venv-mcp1/ready
 	.venv-mcp1/bin/python -m pytest tests/mcp_servers
+
+# Freezes the example CLI with Nuitka and PyInstaller. Needs a C compiler.
+test-packagers: .venv-packagers/ready
+	.venv-packagers/bin/python -m pytest -m packagers tests/test_packagers.py
 
 # make test-windows [ARGS="-k shim"]. Installs Wine with apt, and a Windows Python with micromamba.
 test-windows:
@@ -85,6 +89,9 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 
 .venv-mcp1/ready: pyproject.toml
 	$(call environment,--editable ".[all]" "mcp<2" hypothesis pytest)
+
+.venv-packagers/ready: pyproject.toml
+	$(call environment,--editable . nuitka patchelf pyinstaller hypothesis pytest)
 
 .venv-probe/ready: pyproject.toml
 	$(call environment,".[otel]" uv "mcp>=2")

@@ -1,7 +1,9 @@
 """The promises of docs/safety.md."""
 
+import ast
 import logging
 import os
+import re
 import shutil
 import sys
 import threading
@@ -312,16 +314,29 @@ def test_the_guard_keeps_a_fault_from_the_host_and_records_no_value(monkeypatch)
     guard.faults.clear()
 
 
-def test_keyboard_interrupt_passes_the_guard_without_our_locals(monkeypatch):
+@pytest.mark.parametrize("ending", [KeyboardInterrupt, SystemExit])
+def test_an_ending_passes_the_guard_without_our_locals(monkeypatch, ending):
     def interrupted(*_):
-        raise KeyboardInterrupt
+        raise ending
 
     monkeypatch.setattr(
         "agent_telemetry._decision.resolve.tree_clues", lambda *_, **__: interrupted()
     )
     monkeypatch.setattr(os, "environ", {"SECRET": "CANARY", "AGENT_TELEMETRY_PROCESS_TREE": "0"})
-    with pytest.raises(KeyboardInterrupt) as caught:
+    with pytest.raises(ending) as caught:
         at.detect()
     frames = [frame.f_locals for frame, _ in traceback.walk_tb(caught.tb.tb_next)]
     assert len(frames) > 3
     assert "CANARY" not in repr(frames)
+
+
+def test_whatever_catches_more_than_exception_raises_it_again():
+    swallowing = [
+        path.name
+        for path in Path(at.__file__).parent.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.ExceptHandler)
+        and (node.type is None or re.search("Base|Exit|Interrupt|Cancel", ast.unparse(node.type)))
+        and ast.unparse(node.body[-1]) != "raise"
+    ]
+    assert swallowing == ["main.py"]  # Our own command, which returns argparse's status.

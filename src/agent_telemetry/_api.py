@@ -36,7 +36,7 @@ def detect(
         raise error
     given = {"ancestors": ancestors, "tty": tty, "stderr_tty": stderr_tty}
     given = {name: value for name, value in given.items() if value is not None}
-    with guard:
+    with guard("detecting"):
         if environ is None:
             return examine(_state.registry, minimum_confidence, **given).detection
         readings = Readings(dict(environ))._replace(**given)

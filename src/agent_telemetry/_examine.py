@@ -18,7 +18,7 @@ def examine(registry: Registry, minimum: Confidence, **given: object) -> Verdict
     verdict = resolve(read_machine(registry)._replace(**given), registry, minimum)
     found, winner = verdict.detection, verdict.winner
     if found and not found.version and winner and winner.programs:
-        with guard:
+        with guard("reading the agent's version"):
             # Loaded on first use: the best known agents say their version.
             from ._machine.installed import installed_version
 

@@ -1,17 +1,40 @@
-"""The guard, which keeps a fault of ours from the host program."""
+"""The guard, which keeps a fault of ours from the host program, and tells of it if asked."""
+
+import os
+import sys
+
+from ._text import is_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import TracebackType
 
 _MAX_FAULTS = 16
+_told: set[str] = set()
 
 
 class Guard:
-    """`with guard:` swallows an exception. The test suite fails if `faults` is not empty."""
+    """`with guard("detecting"):` swallows an Exception, and never an exit or an interrupt.
+
+    The phrase says what we were doing. The test suite fails if `faults` is not empty.
+    """
 
     def __init__(self) -> None:
         self.faults: list[str] = []
+
+    def __call__(self, doing: str) -> "_Block":
+        return _Block(doing)
+
+    def absorb(self, fault: Exception, doing: str) -> None:
+        """Code that runs for each log call or request calls this from a `try`, which is free."""
+        if len(self.faults) < _MAX_FAULTS:
+            self.faults.append(_origin(fault))
+        tell(doing, fault)
+
+
+class _Block:
+    def __init__(self, doing: str) -> None:
+        self._doing = doing
 
     def __enter__(self) -> None:
         return None
@@ -20,24 +43,39 @@ class Guard:
         self, kind: object, error: BaseException | None, traceback: "TracebackType | None"
     ) -> bool:
         if isinstance(error, Exception):
-            self.absorb(error)
+            guard.absorb(error, self._doing)
             return True
-        # KeyboardInterrupt goes on, without the locals that an error reporter would print.
+        # An exit or an interrupt goes on, without the locals that an error reporter would print.
         while traceback and (traceback := traceback.tb_next):
-            traceback.tb_frame.clear()
+            try:
+                traceback.tb_frame.clear()
+            except RuntimeError:  # It still runs, so the host has raised this exception before.
+                break
         return False
 
-    def absorb(self, error: Exception) -> None:
-        """Note where the error arose, but not its message, which may hold a raw value.
 
-        Code that runs for each log call or request calls this from a `try`, which costs nothing.
-        """
-        place = error.__traceback__
-        while place and place.tb_next:
-            place = place.tb_next
-        if place and len(self.faults) < _MAX_FAULTS:
-            function = place.tb_frame.f_code.co_name
-            self.faults.append(f"{type(error).__name__} in {function}, line {place.tb_lineno}")
+def tell(doing: str, cause: BaseException | str) -> None:
+    """With AGENT_TELEMETRY_DEBUG=1, say once on stderr what went wrong. Text must be our own."""
+    try:
+        line = f"agent-telemetry: {doing}: {cause if isinstance(cause, str) else _origin(cause)}\n"
+        if line not in _told and is_set(os.environ.get("AGENT_TELEMETRY_DEBUG")):
+            _told.add(line)
+            sys.stderr.write(line)
+            sys.stderr.flush()
+    except Exception:  # Stderr is closed or missing, so there is nobody to tell.
+        return
+
+
+def _origin(error: BaseException) -> str:
+    """Its class and its place. Its message and its file's folder may hold a raw value."""
+    place = error.__traceback__
+    if place is None:
+        return type(error).__name__
+    while place.tb_next:
+        place = place.tb_next
+    code = place.tb_frame.f_code
+    file = os.path.basename(code.co_filename)
+    return f"{type(error).__name__} in {code.co_name}, {file}:{place.tb_lineno}"
 
 
 guard = Guard()

@@ -58,11 +58,11 @@ def register(
 
 
 def _including(registry: Registry, new: Agent) -> Registry:
-    """A copy with that agent at the end, or in its namesake's place and with its aliases."""
+    """A copy with that agent at the end, or in its namesake's place, with its name and aliases."""
     old = registry.find(new.name)
     if old is None or fold(old.name) != fold(new.name):
         return Registry((*registry.agents.values(), new))
-    new = new._replace(aliases=old.aliases)
+    new = new._replace(name=old.name, aliases=old.aliases)
     return Registry(tuple(new if agent is old else agent for agent in registry.agents.values()))
 
 

@@ -23,7 +23,7 @@ active = detected  # The newest override, or else `detected`. Every log call rea
 
 def detect_afresh() -> None:
     global detected, agent_pid
-    with guard:
+    with guard("detecting"):
         verdict = examine(registry, "medium")
         detected, agent_pid = verdict.detection, verdict.winner.pid if verdict.winner else None
     refresh_active()

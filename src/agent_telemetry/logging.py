@@ -51,5 +51,5 @@ class AgentFilter(logging.Filter):
             elif not carried >= fields.keys:
                 record.__dict__.update(fields.values_for(record))
         except Exception as fault:
-            guard.absorb(fault)
+            guard.absorb(fault, "labelling a log record")
         return True

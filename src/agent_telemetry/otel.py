@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from . import _state
 from ._callers.serving import current_caller
 from ._callers.spans import span_attributes
 from ._extras import needs_extra
@@ -25,9 +24,12 @@ with needs_extra("otel"):
     from opentelemetry.sdk.resources import Resource, ResourceDetector
     from opentelemetry.sdk.trace import SpanProcessor
     from opentelemetry.trace import (
+        INVALID_SPAN,
+        Link,
         Span,
         StatusCode,
         TracerProvider,
+        get_current_span,
         get_tracer,
         set_span_in_context,
     )
@@ -60,7 +62,7 @@ class AgentResourceDetector(ResourceDetector):
         self._prefix, self._detection = prefix, detection
 
     def detect(self) -> Resource:
-        with guard:  # The SDK would log an exception's text.
+        with guard("making the resource"):  # The SDK would log an exception's text.
             ours = resource_values(self._detection, self._prefix, self._fields)
             theirs = _keys_in_environment()
             return Resource({key: value for key, value in ours.items() if key not in theirs})
@@ -90,7 +92,7 @@ class CallerSpanProcessor(SpanProcessor):
     """Names the caller on every span that starts while one is bound. Your own attributes win."""
 
     def on_start(self, span: Span, parent_context: Context | None = None) -> None:
-        with guard:
+        with guard("naming the caller on a span"):
             if (caller := current_caller()) is not None:
                 theirs = getattr(span, "attributes", None) or ()
                 ours = span_attributes(caller)
@@ -102,10 +104,8 @@ class CallerSpanProcessor(SpanProcessor):
 
 def parent_trace_context() -> Context:
     """The agent's span if it passed one in TRACEPARENT, else the current context."""
-    with guard:
-        # No other key: the propagator logs a malformed `tracestate` verbatim, and a long value.
-        carrier = {"traceparent": os.environ.get("TRACEPARENT", "")[:256]}
-        return TraceContextTextMapPropagator().extract(carrier, get_current())
+    with guard("reading TRACEPARENT"):
+        return _with_agents_span(get_current())
     return get_current()
 
 
@@ -127,9 +127,8 @@ class _TracedRun(RunBlock):
         self._span: Span | None = None
 
     def __enter__(self) -> Run:
-        with guard:
-            self._begin()
-            if not _state.active.do_not_track:
+        with guard("starting a run's span"):
+            if self._begin():
                 attributes: dict[str, Any] = {
                     "process.executable.name": self._name,
                     "process.pid": self._pid,
@@ -137,12 +136,13 @@ class _TracedRun(RunBlock):
                     **resource_values(None, fields=(*RESOURCE_FIELDS, "surface", "conversation")),
                 }
                 tracer = get_tracer("agent_telemetry", tracer_provider=self._provider)
-                span = tracer.start_span(self._name, parent_trace_context(), attributes=attributes)
+                parent, links = _parent_and_links()
+                span = tracer.start_span(self._name, parent, attributes=attributes, links=links)
                 self._token, self._span = attach(set_span_in_context(span)), span
         return self._run
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        with guard:
+        with guard("ending a run's span"):
             if self._span is None:
                 return
             detach(self._token)
@@ -155,6 +155,20 @@ class _TracedRun(RunBlock):
                 self._span.set_attribute("error.type", error_name(error) or "_OTHER")
                 self._span.set_status(StatusCode.ERROR)
             self._span.end()
+
+
+def _parent_and_links() -> tuple[Context, list[Link]]:
+    """A child of a span that is not sampled would be dropped, and the host's own spans with it."""
+    agents = get_current_span(_with_agents_span(Context())).get_span_context()
+    if agents.is_valid and not agents.trace_flags.sampled:
+        return set_span_in_context(INVALID_SPAN), [Link(agents)]
+    return parent_trace_context(), []
+
+
+def _with_agents_span(context: Context) -> Context:
+    # No other key: the propagator logs a malformed `tracestate` verbatim, and a long value.
+    carrier = {"traceparent": os.environ.get("TRACEPARENT", "")[:256]}
+    return TraceContextTextMapPropagator().extract(carrier, context)
 
 
 def _keys_in_environment() -> set[str]:

@@ -42,5 +42,5 @@ class AgentProcessor:
                 values = fields.values()
             return {**values, **event_dict}
         except Exception as fault:
-            guard.absorb(fault)
+            guard.absorb(fault, "labelling a structlog event")
             return event_dict

@@ -162,3 +162,10 @@ def test_the_first_releases_pickles_load():
         http.classify_request({}),
         http.classify_user_agent("claude-user"),
     ]
+
+
+@pytest.mark.parametrize("spelling", ["gemini_cli", "gemini.cli", "geminicli"])
+def test_a_replaced_agent_keeps_its_name(spelling):
+    before = at.known_agents()
+    at.register(spelling, env=["OURS"])
+    assert (at.detect({"OURS": "1"}).agent, at.known_agents()) == ("gemini-cli", before)

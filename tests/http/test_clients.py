@@ -306,3 +306,59 @@ def test_a_pickled_session_names_the_agent_of_the_process_that_loads_it(hosts):
         print(pickle.loads({pickle.dumps(session)!r}).get("http://{hosts[0]}/").json()[1])
     """
     assert python(code, env={"AI_AGENT": "codex"}) == "['my-cli/1.0 AI-Agent/codex']"
+
+
+class NamesItsOwnClass(requests.Session):
+    def request(self, *arguments, **options):
+        return super(self.__class__, self).request(*arguments, **options)
+
+    def send(self, *arguments, **options):
+        return super(type(self), self).send(*arguments, **options)
+
+
+class KeepsAllItsState(requests.Session):
+    def __getstate__(self):
+        return vars(self)
+
+
+class Delegates(requests.Session):
+    def __getattr__(self, name):
+        return getattr(object.__getattribute__(self, "headers"), name)
+
+
+@pytest.mark.parametrize("cls", [requests.Session, NamesItsOwnClass, KeepsAllItsState, Delegates])
+@pytest.mark.parametrize("duplicate", [lambda same: same, copy.copy, copy.deepcopy, through_pickle])
+def test_a_session_keeps_its_class_and_its_copy_sends_for_itself(cls, duplicate, hosts):
+    session = duplicate(original := instrument(cls(), hosts=hosts[:1]))
+    assert (type(session), type(original), session.send.__self__) == (cls, cls, session)
+    assert received(session, hosts[0])
+    assert not received(session, f"{hosts[0]}/to/{hosts[1]}")
+
+
+def test_a_send_that_replaces_ours_keeps_the_identity(hosts):
+    session = instrument(requests.Session(), hosts=hosts[:1])
+    session.send = functools.partial(requests.Session.send, session)
+    assert received(session, hosts[0])
+    assert not received(session, f"{hosts[0]}/to/{hosts[1]}")
+
+
+@pytest.mark.parametrize("on_session", [True, False])
+def test_requests_mock_sees_the_identity(on_session):
+    session = instrument(requests.Session(), hosts=["api.test"])
+    with mocker(session=session if on_session else None) as patch:
+        session.get("http://api.test/")
+    assert patch.last_request.headers["Fly-Client-Agent"] == "claude-code"
+
+
+def test_send_works_when_nothing_else_holds_its_session(hosts):
+    ours, theirs = hosts
+    send = instrument(requests.Session(), hosts=[ours]).send
+    request = requests.Request("GET", f"http://{theirs}/to/{ours}/", {"User-Agent": "my-cli/1.0"})
+    assert send(request.prepare()).json() == identity()
+
+
+def test_a_sessions_connections_are_freed_without_the_garbage_collector():
+    session = instrument(requests.Session(), hosts=["127.0.0.1"])
+    adapter = weakref.ref(session.get_adapter("http://"))
+    del session
+    assert adapter() is None

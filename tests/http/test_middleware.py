@@ -189,8 +189,8 @@ def test_a_wsgi_body_keeps_its_own_binding_from_chunk_to_chunk(registry):
     assert current_caller() is None
 
 
-@pytest.mark.parametrize(("path", "status"), [("/slow", "4xx"), ("/raise", "5xx")])
-def test_no_caller_stays_on_the_task_that_called_an_asgi_app(registry, path, status):
+@pytest.mark.parametrize("path", ["/slow", "/raise"])
+def test_no_caller_stays_on_the_task_that_called_an_asgi_app(registry, path):
     app = FastAPI()
     app.add_middleware(asgi.CallerMiddleware, counter=RequestCounter("a", ["/"], registry=registry))
     app.get("/raise")(lambda: 1 / 0)
@@ -209,4 +209,4 @@ def test_no_caller_stays_on_the_task_that_called_an_asgi_app(registry, path, sta
 
     tasks = []
     assert asyncio.run(call()) is None
-    assert counted(registry) == [(f"GET {path}", "pi", status)]
+    assert counted(registry) == [(f"GET {path}", "pi", "5xx")]

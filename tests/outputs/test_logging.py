@@ -184,6 +184,22 @@ def test_another_record_factory_changes_nothing(logger):
     assert ours(during) == ours(emit(logger)) == CLAUDE_FIELDS
 
 
+@pytest.mark.parametrize("options", [{}, {"caller": True}])
+@pytest.mark.parametrize("owner", [logging, logging.Logger], ids=["factory", "makeRecord"])
+def test_a_key_that_the_host_set_on_a_new_record_wins(logger, monkeypatch, owner, options):
+    name = "_logRecordFactory" if owner is logging else "makeRecord"
+    make = getattr(owner, name)
+
+    def hosts(*arguments):
+        record = make(*arguments)
+        record.ai_agent_name = "the host's"
+        return record
+
+    monkeypatch.setattr(owner, name, hosts)
+    logging.root.addFilter(AgentFilter(**options))
+    assert ours(emit(logger)).items() >= (CLAUDE_FIELDS | {"ai_agent_name": "the host's"}).items()
+
+
 @pytest.mark.parametrize("difference", [{"process": os.getpid() + 1}, {"relativeCreated": 1.0}])
 def test_another_processs_record_never_takes_our_identity(logger, difference):
     bare = logging.makeLogRecord(vars(emit(logger)) | difference)

@@ -1,18 +1,20 @@
 """`track_run` and `trace_run`, and that the program ends as it would without them."""
 
 import dataclasses
+import functools
 import json
 import os
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
-from support import CLAUDE, CLAUDE_FIELDS, clean_env, needs_fork, not_on_windows, python
+from support import CLAUDE, CLAUDE_FIELDS, clean_env, needs_fork, not_on_windows, python, run
 
 import agent_telemetry as at
 from agent_telemetry.otel import trace_run
@@ -36,6 +38,7 @@ def arguments(monkeypatch):
 def spans():
     exporter, provider = InMemorySpanExporter(), TracerProvider(shutdown_on_exit=False)
     provider.add_span_processor(SimpleSpanProcessor(exporter))
+    exporter.provider = provider
     exporter.tracing = lambda: trace_run("my-cli", commands=COMMANDS, tracer_provider=provider)
     return exporter
 
@@ -101,10 +104,9 @@ class FrozenError(Exception):
     secret: str
 
 
-@pytest.mark.parametrize("failure", [OSError(), SystemExit(9)], ids=repr)
-def test_an_exception_passes_untouched_though_the_sink_fails(spans, failure):
+def test_an_exception_passes_untouched_though_the_sink_fails(spans):
     def emit(event):
-        raise failure
+        raise OSError
 
     error = FrozenError("CANARY")
     with pytest.raises(FrozenError) as caught, at.track_run("a", emit=emit), spans.tracing():
@@ -261,3 +263,118 @@ def test_a_run_without_an_agent_loads_no_costly_module():
             print((set(sys.modules) - before) & {"typing", "json", "re", "hashlib", "logging"})
     """
     assert python(code) == "set()"
+
+
+@pytest.mark.parametrize("moment", ["run_started", "run_finished"])
+@pytest.mark.parametrize(
+    ("ending", "status"), [("sys.exit(143)", 143), ("raise BaseException", 1)], ids=str
+)
+def test_a_signal_handler_ends_the_program_in_the_middle_of_emit(moment, ending, status):
+    code = f"""
+import signal, sys, agent_telemetry as at
+def stop(*_): {ending}
+signal.signal(signal.SIGTERM, stop)
+def emit(event):
+    if event["event"] == {moment!r}:
+        signal.raise_signal(signal.SIGTERM)
+with at.track_run("my-cli", emit=emit):
+    pass
+print("went on")
+"""
+    assert run(sys.executable, "-c", code, status=status).stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("own", "ending", "code"),
+    [
+        (0, OSError(), 1),
+        (0, SystemExit(3), 3),
+        (0, KeyboardInterrupt(), 130),
+        (0, SystemExit(), 0),
+        (4, LookupError(), 4),  # The program handles it outside the block, and exits with 4.
+    ],
+)
+def test_a_failure_after_the_programs_own_zero_is_no_success(spans, own, ending, code):
+    def program():
+        with at.track_run("my-cli", emit=events.append) as tracked, spans.tracing() as traced:
+            tracked.exit_code = traced.exit_code = own
+            raise ending
+
+    events = []
+    with pytest.raises(type(ending)):
+        program()
+    (span,) = spans.get_finished_spans()
+    assert events[1]["run_exit_code"] == span.attributes["process.exit.code"] == code
+    assert span.status.is_ok == (code == 0)
+
+
+WORDS = {"COMP_WORDS": "my-cli bu", "COMP_CWORD": "1"}
+ARGCOMPLETE = (
+    "import argparse, argcomplete; p = argparse.ArgumentParser();"
+    "p.add_subparsers().add_parser('build'); argcomplete.autocomplete(p, output_stream=sys.stdout)"
+)
+
+
+@pytest.mark.parametrize(
+    ("file", "program", "env"),
+    [
+        ("my-cli", CLICK, WORDS | {"_MY_CLI_COMPLETE": "bash_complete"}),
+        ("ship.it", CLICK, WORDS | {"_SHIP_IT_COMPLETE": "bash_complete"}),
+        ("my-cli", TYPER, WORDS | {"_MY_CLI_COMPLETE": "complete_bash"}),
+        ("my-cli", ARGCOMPLETE, {"_ARGCOMPLETE": "1", "COMP_LINE": "a bu", "COMP_POINT": "4"}),
+    ],
+    ids=["click", "click under another name", "typer", "argcomplete"],
+)
+def test_tab_completion_is_no_run(file, program, env, tmp_path):
+    (tmp_path / file).write_text(f"{TRACKING}with at.track_run('my-cli', emit=emit):\n {program}")
+    assert "build" in run(sys.executable, file, cwd=tmp_path, env=env).stdout
+    assert not (tmp_path / "events.jsonl").exists()
+
+
+@pytest.mark.parametrize(("variable", "runs"), [("_MY_CLI_COMPLETE", 0), ("_OTHER_COMPLETE", 1)])
+def test_only_this_programs_completion_has_no_span(spans, monkeypatch, variable, runs):
+    monkeypatch.setenv(variable, "bash_complete")
+    with spans.tracing():
+        pass
+    assert len(spans.get_finished_spans()) == runs
+
+
+def test_a_parent_that_is_not_sampled_becomes_a_link(spans, monkeypatch):
+    monkeypatch.setenv("TRACEPARENT", f"00-{'a' * 32}-{'b' * 16}-00")
+    with spans.tracing():
+        spans.provider.get_tracer("host").start_span("own").end()
+    own, ours = spans.get_finished_spans()
+    assert (own.parent, ours.parent) == (ours.context, None)
+    assert [link.context.span_id for link in ours.links] == [int("b" * 16, 16)]
+    assert ours.context.trace_id != int("a" * 32, 16)
+
+
+class AsyncWriter:
+    async def __call__(self, event):
+        pass
+
+
+def generating_sink(event):
+    yield
+
+
+@pytest.mark.parametrize(
+    "sink",
+    [
+        functools.partial(async_sink),
+        AsyncWriter(),
+        functools.partial(AsyncWriter()),
+        functools.partial(AsyncWriter().__call__),
+        generating_sink,
+    ],
+)
+def test_a_sink_that_would_never_run_warns_at_set_up(sink):
+    with pytest.warns(RuntimeWarning, match="every event is lost") as caught:
+        at.track_run("my-cli", emit=sink)
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("sink", [print, functools.partial(print), dict, [].append, mock.Mock()])
+def test_a_plain_sink_does_not_warn(sink, recwarn):
+    at.track_run("my-cli", emit=sink)
+    assert not recwarn

@@ -25,5 +25,5 @@ def tag_span(caller: Caller) -> bool:
             span.set_attributes(span_attributes(caller))
             return True
     except Exception as fault:
-        guard.absorb(fault)
+        guard.absorb(fault, "naming the caller on a span")
     return False

@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 
+from .._guard import tell
 from .._records import Process
 from .._text import base_name
 from .proc import MAX_BYTES, parse_cmdline
@@ -19,7 +20,8 @@ def walk_psutil(wants_arguments: Callable[[Process], bool]) -> Iterator[Process]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             import psutil
-    except Exception:  # Missing, or broken: its import runs code for each platform.
+    except Exception as error:  # Missing, or broken: its import runs code for each platform.
+        tell("importing psutil", error)
         return iter(())
     ancestors = (_read(pid, handle, wants_arguments) for pid, handle in _ancestors(psutil))
     return skip_own_launchers(ancestors) if sys.platform == "win32" else ancestors

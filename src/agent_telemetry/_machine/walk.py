@@ -19,7 +19,8 @@ WALK_SECONDS = 0.25
 def read_ancestors(wants_arguments: "Callable[[Process], bool]") -> tuple[Process, ...]:
     """Nearest first. Reading a process's arguments can block, so they are read only if wanted."""
     ancestors: list[Process] = []
-    with guard:  # A fault keeps the ancestors so far, and the environment still counts.
+    # A fault keeps the ancestors so far, and the environment still counts.
+    with guard("reading the process tree"):
         for process in _walk(wants_arguments):
             if not ancestors:  # Counted from here, so a slow import of psutil costs no ancestor.
                 deadline = time.monotonic() + WALK_SECONDS

@@ -14,7 +14,7 @@ def conversation_id() -> str | None:
         return None
     if newest := _state.overrides[-1:]:
         return newest[0].conversation
-    with guard:
+    with guard("making the conversation's id"):
         return _hashed_id(found.agent, _state.agent_pid)
     return None
 

@@ -26,6 +26,10 @@ def wrap_make_record() -> None:
 
 def _stamping(original: MakeRecord) -> MakeRecord:
     cached: Cache = ([], None, None, ())
+    is_patched = (
+        hasattr(original, "__wrapped__") or getattr(original, "__module__", "") != "logging"
+    )
+    get_factory, plain_factory = logging.getLogRecordFactory, logging.LogRecord
 
     def refresh() -> Cache:
         nonlocal cached
@@ -54,7 +58,13 @@ def _stamping(original: MakeRecord) -> MakeRecord:
             filters, fields, current, defaults = cached
             if filters != logging.root.filters or current is not _state.active:
                 filters, fields, current, defaults = refresh()
-            if defaults and not extra:
+            if fields is None:
+                return record
+            # A key that the host has set wins. Looking costs, so we look only if it could have.
+            could_have = extra or is_patched or get_factory() is not plain_factory
+            if could_have and not record.__dict__.keys().isdisjoint(fields.keys):
+                fields.stamp(record, kept=record.__dict__)
+            elif defaults:
                 (  # What `stamp` would do in the usual case. Calling it would double our cost.
                     record.ai_agent_name,
                     record.ai_agent_version,
@@ -62,10 +72,10 @@ def _stamping(original: MakeRecord) -> MakeRecord:
                     record.ai_agent_confidence,
                     record.ai_agent_operator,
                 ) = defaults
-            elif fields is not None:
-                fields.stamp(record, extra)
+            else:
+                fields.stamp(record)
         except Exception as fault:
-            guard.absorb(fault)
+            guard.absorb(fault, "labelling a log record")
         return record
 
     vars(makeRecord)["_agent_telemetry"] = True

@@ -4,6 +4,8 @@ import os
 import sys
 from collections.abc import Iterable
 
+from .. import _state
+
 _INTERRUPTED = 130  # What a shell reports for a command that SIGINT ended.
 
 
@@ -30,9 +32,11 @@ class RunBlock:
         self._name = name
         self._run = Run("none")
 
-    def _begin(self) -> None:
+    def _begin(self) -> bool:
+        """Whether this is a run to record."""
         self._pid = os.getpid()
         self._run.command = self._typed_command = command_of(sys.argv[1:], self._commands)
+        return not (_state.active.do_not_track or _is_tab_completion(self._name))
 
     def _is_forked_child(self) -> bool:
         return os.getpid() != self._pid
@@ -41,9 +45,9 @@ class RunBlock:
         return self._run.command if isinstance(self._run.command, str) else self._typed_command
 
     def _exit_code(self, error: BaseException | None) -> int:
-        """What the shell sees."""
-        code = self._run.exit_code if isinstance(self._run.exit_code, int) else _code_of(error)
-        return code % 256 if os.name == "posix" else int(code)
+        """What the shell sees. The program's own 0 cannot hide a failure that came after it."""
+        own = self._run.exit_code if isinstance(self._run.exit_code, int) else 0
+        return _as_the_shell_sees(own) or _as_the_shell_sees(_code_of(error))
 
 
 def command_of(words: list[str], commands: tuple[str, ...]) -> str:
@@ -69,6 +73,19 @@ def command_of(words: list[str], commands: tuple[str, ...]) -> str:
 def error_name(error: BaseException | None) -> str | None:
     """The class's name, and never the message. An exit is no error."""
     return None if error is None or isinstance(error, SystemExit) else type(error).__name__
+
+
+def _is_tab_completion(name: str) -> bool:
+    """A shell starts the program to ask what can follow, and says so in a variable."""
+    # Click and Typer name it after the program. Only Click replaces a dot.
+    command = os.path.basename(sys.argv[0]).removesuffix(".exe") if sys.argv else name
+    variables = [f"_{each}_COMPLETE".upper().replace("-", "_") for each in (name, command)]
+    variables += [variable.replace(".", "_") for variable in variables]
+    return any(map(os.environ.get, ("_ARGCOMPLETE", *variables)))
+
+
+def _as_the_shell_sees(code: int) -> int:
+    return code % 256 if os.name == "posix" else int(code)
 
 
 def _code_of(error: BaseException | None) -> int:

@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterable
 
-from .. import _state
 from .._guard import guard
 from .fields import LOG_FIELDS, LOG_PREFIX, check_options, log_values
 from .run import Run, RunBlock, error_name
@@ -24,29 +23,31 @@ class TrackedRun(RunBlock):
         self._shared: Event | None = None  # What both events say, once the run has started.
 
     def __enter__(self) -> Run:
-        with guard:
-            self._begin()
-            if not _state.active.do_not_track:
+        with guard("starting a run"):
+            if self._begin():
                 self._shared = {
                     "run_id": os.urandom(16).hex(),
                     "run_program": self._name,
                     "run_command": self._command(),
                     **log_values(None, self._prefix, self._fields),
                 }
-                send(self._emit, {"event": "run_started", **self._shared})
-            self._started = time.perf_counter()
+        if self._shared is not None:
+            send(self._emit, {"event": "run_started", **self._shared})
+        self._started = time.perf_counter()
         return self._run
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        with guard:
-            if self._shared is None or self._is_forked_child():
-                return
+        outcome = None
+        if self._shared is None or self._is_forked_child():
+            return
+        with guard("finishing a run"):
             outcome = {
                 "run_command": self._command(),
                 "run_exit_code": self._exit_code(error),
                 "run_duration_ms": round((time.perf_counter() - self._started) * 1000, 3),
                 "run_error": error_name(error) or "none",
             }
+        if outcome is not None:
             send(self._emit, {"event": "run_finished", **self._shared, **outcome})
 
 

@@ -1,6 +1,9 @@
 """The host's own function that takes our events."""
 
+import sys
 from collections.abc import Callable
+
+from .._guard import tell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,19 +14,42 @@ else:  # `typing` is costly to import.
 Event = dict[str, Any]
 Sink = Callable[[Event], object]
 
-_COROUTINE_FLAG = 0x80  # `inspect.CO_COROUTINE`, without the cost of importing `inspect`.
+# The flags of a function's code, without the cost of importing `inspect`.
+_COROUTINE = 0x80
+_GENERATOR = 0x20 | 0x200  # A plain one, or an async one.
 
 
 def check_sink(emit: Sink) -> Sink:
-    flags = getattr(getattr(emit, "__code__", None), "co_flags", 0)
-    if not callable(emit) or flags & _COROUTINE_FLAG:
+    if not callable(emit) or _flags(emit) & _COROUTINE:
         raise TypeError("emit must be a function that takes a dict, and not an async one")
+    if _flags(_function_behind(emit)) & (_COROUTINE | _GENERATOR):
+        import warnings
+
+        # No error, since programs that do this run today, only without their events.
+        warnings.warn(
+            "emit is async or a generator, so a call does not run it, and every event is lost: "
+            "give a plain function",
+            RuntimeWarning,
+            stacklevel=3,  # The line that gave it.
+        )
     return emit
 
 
 def send(emit: Sink, event: Event) -> None:
-    """A full disk or a lost network must not change how the program ends."""
+    """A full disk or a lost network must not change how the program ends. An exit must."""
     try:
         emit(event)
-    except (Exception, SystemExit):
-        return
+    except Exception as error:
+        tell("calling emit, so an event is lost", error)
+
+
+def _function_behind(emit: object) -> object:
+    """Through any `functools.partial`, and to a callable object's method."""
+    functools = sys.modules.get("functools")  # A program that has not loaded it has no partial.
+    while functools and isinstance(emit, functools.partial):
+        emit = emit.func
+    return emit if hasattr(emit, "__code__") else type(emit).__call__
+
+
+def _flags(function: object) -> int:
+    return getattr(getattr(function, "__code__", None), "co_flags", 0)

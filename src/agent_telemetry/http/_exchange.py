@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
 
@@ -35,15 +36,21 @@ class Exchange:
             return
         if not isinstance(error, _END_OF_BODY):
             remember_failure(error, self._caller)
-            if isinstance(error, Exception):  # A cancellation is no failure.
+            if not _is_cancellation(error):
                 self.status = 500
         self.finish()
 
     def finish(self) -> None:
         count, self._count = self._count, None
         if count is not None:
-            with guard:
+            with guard("counting a request"):
                 count(self.status)
+
+
+def _is_cancellation(error: BaseException) -> bool:
+    """This is how Django ends a request whose client has left. A worker's exit is a failure."""
+    cancelled = getattr(sys.modules.get("asyncio"), "CancelledError", GeneratorExit)
+    return isinstance(error, (cancelled, GeneratorExit))
 
 
 class Stream:
@@ -58,10 +65,10 @@ class Stream:
 
     def close(self) -> None:
         """A body is closed even if the client left before its end."""
+        self._exchange.finish()  # First, since the client sees nothing of the clean-up.
         if hasattr(self._chunks, "close"):
             with self._exchange:
                 self._chunks.close()
-        self._exchange.finish()
 
 
 class Chunks(Stream, Iterator[bytes]):

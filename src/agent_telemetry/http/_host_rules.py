@@ -36,7 +36,7 @@ class HostRules:
         A redirect or a retry brings the last request's headers. `spell` gives a header's name as
         the client stores it.
         """
-        with guard:
+        with guard("writing a request's headers"):
             for prefix in {prefix for prefix, _ in self._rules.values()}:
                 for end in HEADER_ENDS:
                     headers.pop(spell(f"{prefix}-Client-{end}"), None)

@@ -1,109 +1,136 @@
 """Instrumenting a requests session, which has no request hook.
 
-Each request and redirect passes through `send`, which mocks and tracers also patch. To keep the
-`send` of the moment would freeze their patches and make a reference cycle. So the session gets a
-subclass, which looks `send` up afresh each time.
+Each request and redirect passes through `send`, which mocks and tracers also patch. We may not
+change the session's class, on which a subclass can rely, nor keep the bound `send` of the moment,
+which would freeze those patches and make a reference cycle. So the session gets attributes of its
+own, which hold it weakly and look the method up afresh for each call.
 """
 
 from __future__ import annotations
 
+import inspect
+import weakref
 from collections.abc import Callable
-from types import new_class
-from typing import Any, SupportsIndex
-from weakref import WeakValueDictionary
+from typing import Any
 
 from .._guard import guard
 from ._host_rules import HostRules
 
-_subclasses: WeakValueDictionary[type, type] = WeakValueDictionary()
+Method = Callable[..., Any]
+
+_RULES = "_agent_telemetry"
 
 
 def attach_to_session(session: Any, rules: HostRules) -> None:
-    if not isinstance(session, _Instrumented):
-        object.__setattr__(session, "__class__", _subclass_of(type(session)))
-    vars(session)["_agent_telemetry"] = session._agent_telemetry | rules
+    state = vars(session)
+    state[_RULES] = state.get(_RULES, HostRules({})) | rules
+    _add_hooks(session)
 
 
-def rebuild_session(create: Callable[..., Any], rules: HostRules, *arguments: Any) -> Any:
+def rebuild_session(create: Method, rules: HostRules, *arguments: Any) -> Any:
     """Pickles refer to this function and to `HostRules` by module and name."""
     session = create(*arguments)
     attach_to_session(session, rules)
     return session
 
 
-def _subclass_of(base: type) -> type:
-    subclass = _subclasses.get(base)
-    if subclass is None:
-        looks = {name: getattr(base, name) for name in ("__module__", "__qualname__", "__doc__")}
-        subclass = _subclasses[base] = new_class(
-            base.__name__, (_Instrumented, base), exec_body=lambda body: body.update(looks)
-        )
-    return subclass
+def _send(session: Any, send: Method, /, *arguments: Any, **options: Any) -> Any:
+    request = arguments[0] if arguments else options.get("request")
+    # What is no prepared request is left for requests to reject.
+    if request is not None and hasattr(request, "path_url"):
+        with guard("reading a request"):
+            vars(session)[_RULES].stamp(request.url, request.headers)
+    return send(*arguments, **options)
 
 
-class _StampingSend:
-    """Stamps a request and calls `send`. All else is `send`'s own, such as a mock's assertions."""
+def _prepare_request(session: Any, prepare: Method, /, *arguments: Any, **options: Any) -> Any:
+    _add_hooks(session)  # The host may have set a `send` of its own in the place of ours.
+    return prepare(*arguments, **options)
 
-    def __init__(self, send: Callable[..., Any], session: _Instrumented) -> None:
-        object.__setattr__(self, "_stamping", (send, session))
 
-    def __call__(self, *arguments: Any, **options: Any) -> Any:
-        send, session = self._stamping
-        request = arguments[0] if arguments else options.get("request")
-        # What is no prepared request is left for requests to reject.
-        if request is not None and hasattr(request, "path_url"):
-            with guard:
-                session._agent_telemetry.stamp(request.url, request.headers)
-        return send(*arguments, **options)
+def _reduce(session: Any, reduce: Method, protocol: int) -> tuple[Any, ...]:
+    """For `copy` and `pickle`. The new session gets our rules, and hooks of its own."""
+    create, arguments, *rest = reduce(protocol)
+    if rest and isinstance(rest[0], dict):
+        rest[0] = _without_hooks(rest[0])
+    return rebuild_session, (create, vars(session)[_RULES], *arguments), *rest
+
+
+_HOOKS: dict[str, Method] = {
+    "send": _send,
+    "prepare_request": _prepare_request,
+    "__reduce_ex__": _reduce,
+}
+
+
+def _add_hooks(session: Any) -> None:
+    state = vars(session)
+    for name in _HOOKS:
+        if type(state.get(name)) is not _Hook:
+            state[name] = _Hook(_Place(session, name))
+
+
+def _without_hooks(state: dict[str, Any]) -> dict[str, Any]:
+    kept = {name: each for name, each in state.items() if type(each) is not _Hook}
+    places = [each._place for each in state.values() if type(each) is _Hook]
+    return kept | {place.name: place.own for place in places if place.own is not None}
+
+
+class _Place:
+    """One method of one session."""
+
+    def __init__(self, session: Any, name: str) -> None:
+        self.name, self._class, self._state = name, type(session), vars(session)
+        self.own = self._state.get(name)  # The host may have set one, such as for a timeout.
+        # The session's attributes hold us, and we hold them. That ends when the session does.
+        state = self._state
+        self._session = weakref.ref(session, lambda _: state.pop(name, None))
+
+    def session(self) -> Any:
+        """A method may outlive its session, as in `make_session().send(request)`."""
+        session = self._session()
+        if session is None:
+            session = object.__new__(self._class)
+            vars(session).update(_without_hooks(self._state))
+            _add_hooks(session)
+        return session
+
+    def method(self, session: Any) -> Any:
+        """What the session would give without us."""
+        if self.own is not None:
+            return self.own
+        found = inspect.getattr_static(type(session), self.name)
+        is_bindable = hasattr(type(found), "__get__")  # A mock is not.
+        return found.__get__(session, type(session)) if is_bindable else found
+
+
+class _Hook:
+    """Stands in for a method. All but the call is the method's own, such as a mock's assertions."""
+
+    _place: _Place
+
+    def __init__(self, place: _Place) -> None:
+        object.__setattr__(self, "_place", place)
+
+    def __call__(self, /, *arguments: Any, **options: Any) -> Any:
+        place = self._place
+        session = place.session()
+        return _HOOKS[place.name](session, place.method(session), *arguments, **options)
 
     def __getattribute__(self, name: str) -> Any:
-        if name in ("_stamping", "__call__"):
+        if name in ("_place", "__call__"):
             return object.__getattribute__(self, name)
-        return getattr(self._stamping[0], name)
+        return getattr(_method_behind(self), name)
 
     def __setattr__(self, name: str, value: object) -> None:
-        setattr(self._stamping[0], name, value)
+        setattr(_method_behind(self), name, value)
 
     def __eq__(self, other: object) -> bool:
-        return bool(self._stamping[0] == _unwrapped(other))
+        return bool(_method_behind(self) == _method_behind(other))
 
     def __hash__(self) -> int:
-        return hash(self._stamping[0])
+        return hash(_method_behind(self))
 
 
-def _unwrapped(send: object) -> object:
-    return send._stamping[0] if type(send) is _StampingSend else send
-
-
-class _SendAttribute:
-    """Unlike a method, this also sees a `send` set on the session itself, such as for a timeout."""
-
-    def __get__(self, session: _Instrumented | None, owner: type[_Instrumented]) -> Any:
-        inherited: Any = super(_Instrumented, owner if session is None else session)
-        if session is None:
-            return inherited.send
-        return _StampingSend(vars(session).get("send", inherited.send), session)
-
-    def __set__(self, session: _Instrumented, send: object) -> None:
-        vars(session)["send"] = _unwrapped(send)
-
-    def __delete__(self, session: _Instrumented) -> None:
-        if "send" not in vars(session):
-            raise AttributeError("send")
-        del vars(session)["send"]
-
-
-class _Instrumented:
-    _agent_telemetry = HostRules({})
-    send = _SendAttribute()
-
-    def __init_subclass__(cls) -> None:
-        """The session's class is not told of our subclass: it may list it, or want arguments."""
-
-    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        """For `copy` and `pickle`. Another process has only the original class, so name that."""
-        ours = type(self)
-        original = ours.__bases__[1] if ours.__bases__[0] is _Instrumented else ours
-        recipe: Any = super().__reduce_ex__(protocol)
-        create, *arguments = (original if x is ours else x for x in (recipe[0], *recipe[1]))
-        return (rebuild_session, (create, self._agent_telemetry, *arguments), *recipe[2:])
+def _method_behind(hook: object) -> object:
+    return hook._place.method(hook._place.session()) if type(hook) is _Hook else hook

@@ -55,7 +55,7 @@ class RequestReader:
                     self._recent[key] = headers
             return headers
         except Exception as fault:
-            guard.absorb(fault)
+            guard.absorb(fault, "identifying a caller")
             return self._unknown
 
     def identify_cgi(self, environ: Mapping[str, Any]) -> IdentifiedHeaders:

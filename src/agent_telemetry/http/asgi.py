@@ -23,6 +23,8 @@ Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
+_BODIES = ("http.response.body", "http.response.pathsend", "http.response.zerocopysend")
+
 
 class CallerMiddleware:
     """Binds each request's caller, names it on the active span, and feeds `counter`."""
@@ -44,8 +46,8 @@ class CallerMiddleware:
             return
         headers, started = self._identify(scope), time.perf_counter()
         tagged = tag_span(headers.caller)
-        status: int | None = None
-        client_left = False
+        status: int | None = None  # The response's, once it has begun.
+        client_left = is_counted = False
 
         # In `receive` and `send`, a server resumes reading, and the callback that it schedules
         # keeps a copy of the context. The connection's next request starts from that copy.
@@ -62,41 +64,49 @@ class CallerMiddleware:
             return message
 
         async def watch_send(message: Message) -> None:
-            nonlocal status, client_left
-            if message.get("type") == "http.response.start":
-                status = message.get("status")
-                if not tagged:  # The span began inside this middleware.
-                    tag_span(headers.caller)
-                return await send(message)  # It writes the access line, which needs the caller.
-            token = serving.set(binding := CallBinding(headers.caller))
+            nonlocal status, client_left, is_counted
+            kind = message.get("type")
             try:
-                binding.call = sending = send(message)
-                await sending
+                if kind == "http.response.start":
+                    if not tagged:  # The span began inside this middleware.
+                        tag_span(headers.caller)
+                    answer = CLIENT_LEFT if client_left else message.get("status")
+                    await send(message)  # It writes the access line, which needs the caller.
+                    status = answer
+                    return
+                token = serving.set(binding := CallBinding(headers.caller))
+                try:
+                    binding.call = sending = send(message)
+                    await sending
+                finally:
+                    unbind(token)
             except OSError:  # This is how a server says that the connection is closed.
                 client_left = True
                 raise
-            finally:
-                unbind(token)
+            # The client has it all. What the application does next, such as a background task,
+            # is no part of this request.
+            if kind in _BODIES and not message.get("more_body") and not is_counted:
+                is_counted = True
+                self._count(scope, headers, started, status or 500)
 
         token = serving.set(headers.binding)
         try:
             await self.app(scope, watch_receive, watch_send)
-        except Exception as error:
-            # The 500 handler and the server's lines for this request come after us.
+        except BaseException as error:
             remember_failure(error, headers.caller)
             unbind(token)
-            serving.set(FailureBinding(headers.caller, outer=serving.get()))
-            status = status if client_left else 500
-            raise
-        except BaseException as error:  # Cancelled, which is no failure of the application's.
-            remember_failure(error, headers.caller)
-            unbind(token)
-            client_left = True
+            if isinstance(error, Exception):
+                # The 500 handler and the server's lines for this request come after us.
+                serving.set(FailureBinding(headers.caller, outer=serving.get()))
             raise
         else:
             unbind(token)
         finally:
-            self._count(scope, headers, started, status or (CLIENT_LEFT if client_left else 500))
+            if not is_counted:  # Unless the client left, it got an error or a broken response.
+                is_counted = True
+                self._count(
+                    scope, headers, started, (status or CLIENT_LEFT) if client_left else 500
+                )
 
     def _identify(self, scope: Scope) -> IdentifiedHeaders:
         values: list[bytes | None] = [None] * len(self._places)
@@ -107,7 +117,7 @@ class CallerMiddleware:
                 if place is not None and values[place] is None:  # The first of a repeat counts.
                     values[place] = value
         except Exception as fault:
-            guard.absorb(fault)
+            guard.absorb(fault, "reading a request's headers")
         return self._reader.identify(tuple(values))
 
     def _count(self, scope: Scope, headers: IdentifiedHeaders, started: float, status: int) -> None:
@@ -121,4 +131,4 @@ class CallerMiddleware:
                     headers = headers.finished(started)
                 counter.observe(scope["method"], template, path, headers, status)
         except Exception as fault:
-            guard.absorb(fault)
+            guard.absorb(fault, "counting a request")

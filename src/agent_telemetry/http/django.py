@@ -70,7 +70,7 @@ class CallerMiddleware:
 
 def _follow(response: Any, exchange: Exchange) -> Any:
     """Count the response now, or a stream at its end, since that can still fail."""
-    with guard:
+    with guard("following a response"):
         exchange.status = response.status_code
         # A FileResponse runs no code of the application's, and wrapping it loses sendfile.
         if response.streaming and not getattr(response, "file_to_stream", None):

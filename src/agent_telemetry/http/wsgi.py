@@ -49,7 +49,8 @@ class CallerMiddleware:
         def watch_start(status: str, *args: Any, **kwargs: Any) -> Any:
             nonlocal template, responded
             write = start_response(status, *args, **kwargs)
-            with guard, suppress(TypeError, ValueError):  # A bad status is the server's to report.
+            # A bad status is the server's to report.
+            with guard("following a response"), suppress(TypeError, ValueError):
                 responded = True
                 if not tagged:  # The span began inside this middleware.
                     tag_span(headers.caller)

@@ -1,0 +1,62 @@
+"""`AGENT_TELEMETRY_DEBUG=1`."""
+
+import re
+import sys
+
+import pytest
+from support import python, run
+
+DEBUG = {"AGENT_TELEMETRY_DEBUG": "1"}
+FAILING_SINK = """
+import agent_telemetry as at
+def emit(event):
+    raise OSError("CANARY")
+for _ in range(3):
+    with at.track_run("my-cli", emit=emit):
+        pass
+"""
+OUR_FAULT = """
+import logging, agent_telemetry as at
+from agent_telemetry._guard import guard
+from agent_telemetry._outputs import event
+from agent_telemetry.testing import override
+logging.root.addFilter(at.AgentFilter())
+event.log_values = lambda *_: {}["CANARY"]
+with override(agent="codex"):
+    for _ in range(100):
+        logging.root.makeRecord("app", 20, "", 0, "hello", (), None)
+guard.faults.clear()
+"""
+
+
+@pytest.mark.parametrize(
+    ("program", "line"),
+    [
+        (FAILING_SINK, "calling emit, so an event is lost: OSError in emit, program.py:4"),
+        (OUR_FAULT, "labelling a log record: KeyError in <lambda>, program.py:7"),
+    ],
+    ids=["a failing emit", "a fault of ours"],
+)
+def test_a_fault_is_told_once_without_its_message_or_folder(program, line, tmp_path):
+    (path := tmp_path / "CANARY" / "program.py").parent.mkdir()
+    path.write_text(program)
+    done = run(sys.executable, path, env=DEBUG)
+    assert (done.stdout, done.stderr) == ("", f"agent-telemetry: {line}\n")
+
+
+@pytest.mark.parametrize("env", [{}, {"AGENT_TELEMETRY_DEBUG": "0"}])
+def test_nothing_is_told_unasked(env):
+    assert python(FAILING_SINK + OUR_FAULT, env=env) == ""
+
+
+@pytest.mark.parametrize("before", ["sys.stderr = None", "sys.stderr.close()"])
+def test_a_lost_stderr_harms_nothing(before):
+    assert python(f"import sys; {before}{FAILING_SINK}print('ran')", env=DEBUG) == "ran"
+
+
+def test_a_missing_psutil_is_told():
+    code = (
+        "import sys; sys.platform = 'darwin'; sys.modules['psutil'] = None; import agent_telemetry"
+    )
+    done = run(sys.executable, "-c", code, env=DEBUG | {"AGENT_TELEMETRY_PROCESS_TREE": "1"})
+    assert re.match(r"agent-telemetry: importing psutil: ModuleNotFoundError in ", done.stderr)
