@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-backends test-lowest test-mcp1 test-packagers test-windows lint docs probe probe-mcp probe-editor bench compare fuzz mutants
+.PHONY: demo test test-backends test-lowest test-mcp1 test-mcp-lowest test-packagers test-windows lint docs probe probe-mcp probe-editor bench compare fuzz mutants
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
@@ -23,6 +23,10 @@ test-lowest: .venv-lowest/ready
 # The MCP tests, with version 1 of the official SDK, which cannot be installed beside version 2.
 test-mcp1: .venv-mcp1/ready
 	.venv-mcp1/bin/python -m pytest tests/mcp_servers
+
+# The oldest release of the official SDK that we support.
+test-mcp-lowest: .venv-mcp-lowest/ready
+	.venv-mcp-lowest/bin/python -m pytest tests/mcp_servers/test_early_sdks.py
 
 # Freezes the example CLI with Nuitka and PyInstaller. Needs a C compiler.
 test-packagers: .venv-packagers/ready
@@ -89,6 +93,10 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 
 .venv-mcp1/ready: pyproject.toml
 	$(call environment,--editable ".[all]" "mcp<2" hypothesis pytest)
+
+# That release cannot import a recent pydantic.
+.venv-mcp-lowest/ready: pyproject.toml
+	$(call environment,--editable . mcp==1.2.0 "pydantic<2.12" uvicorn hypothesis pytest)
 
 .venv-packagers/ready: pyproject.toml
 	$(call environment,--editable . nuitka patchelf pyinstaller hypothesis pytest)
