@@ -2,10 +2,14 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test test-backends test-lowest test-mcp1 test-mcp-lowest test-packagers test-windows lint docs probe probe-mcp probe-editor bench compare fuzz mutants
+.PHONY: demo check test test-backends test-lowest test-mcp1 test-mcp-lowest test-packagers test-windows lint agents-page probe probe-mcp probe-editor bench compare fuzz mutants
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
+
+# The quick loop. The two tests of random requests would take longer than all the others together.
+check: agents-page lint
+	$(BIN)/python -m pytest -q --no-processes -k "not random_requests" $(ARGS)
 
 test: $(VENV)/ready .venv-otlp/ready
 	$(BIN)/python -m pytest -n auto
@@ -41,8 +45,9 @@ lint: $(VENV)/ready
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-docs: $(VENV)/ready
-	$(BIN)/python tools/agents_table.py > docs/agents.md
+# docs/agents.md, and the figures on other pages that a new agent or case changes.
+agents-page: $(VENV)/ready
+	@PYTHONPATH=tests $(BIN)/python tools/write_pages.py
 
 # make probe [AGENT=codex] [ARGS="--run sdk --latest --record --verbose"]
 probe: .venv-probe/ready
@@ -112,4 +117,4 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 
 # One release of mutmut, since another makes other mutants, and tools/mutants.py calls into it.
 .venv-mutants/ready:
-	$(call environment,mutmut==3.10.0 pytest hypothesis psutil)
+	$(call environment,mutmut==3.10.0 pytest hypothesis msgspec psutil)

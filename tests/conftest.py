@@ -1,5 +1,6 @@
 import gc
 import logging
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -19,6 +20,50 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-processes", action="store_true", help="skip tests that start a process")
+
+
+def pytest_collection_finish(session):
+    # Not sooner, since importing a library may start a process.
+    if session.config.getoption("--no-processes"):
+        skipper = ProcessSkipper()
+        session.config.pluginmanager.register(skipper)
+        sys.addaudithook(skipper.audit)
+
+
+class StartsAProcess(pytest.skip.Exception, SystemExit):
+    """An exit too, since an event loop would keep any other exception in its task, and wait."""
+
+
+class ProcessSkipper:
+    """Skips a test at the moment that it tries to start a process, so no test needs a mark."""
+
+    EVENTS = frozenset(
+        ["subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.system"]
+    )
+    in_test = tried = False
+
+    def audit(self, event, _):
+        if event in self.EVENTS and self.in_test:
+            self.tried = True
+            raise StartsAProcess("starts a process")
+
+    def pytest_runtest_logstart(self):
+        self.in_test, self.tried = True, False
+
+    def pytest_runtest_logfinish(self):
+        self.in_test = False
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item, call):
+        report = yield
+        # The code under test may have wrapped the exception, or swallowed it.
+        if self.tried and call.when != "teardown":
+            report.outcome, report.longrepr = "skipped", (str(item.path), 0, "starts a process")
+        return report
 
 
 @pytest.fixture(autouse=True)

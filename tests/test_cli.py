@@ -101,6 +101,8 @@ def test_a_snapshot_shows_names_flags_and_markers_and_replays():
         "CLAUDE_CODE_SESSION_ATTENDED": "0",
         "CLAUDE_CODE_TOKEN": "<redacted>",
         "NEW_AGENT_ID": "<redacted>",
+        "OR_APP_NAME": "<redacted>",
+        "PATH": "<redacted>",
         "TERM_PROGRAM": "kiro",
     }
     assert detect_case(case).version == "2.1.358"
@@ -121,6 +123,14 @@ def test_a_snapshot_shows_only_the_base_name_of_an_ancestor(tmp_path):
     parent, leaked = json.loads(text)["ancestors"][0], "canary" in text.lower()
     assert parent == {"pid": None, "name": "codex", "exe": "codex", "argv": []}
     assert not leaked
+
+
+@needs_linux("runs a copy of /bin/sh")
+def test_a_snapshot_shows_the_variables_of_an_unknown_program_above_it(tmp_path):
+    program = shutil.copy("/bin/sh", tmp_path / "zorblax-cli")
+    env = WITH_TREE | {"ZORBLAX_RUN": "CANARY", "UNRELATED_RUN": "CANARY"}
+    shown = json.loads(run(program, "-c", "agent-telemetry --snapshot; :", env=env).stdout)["env"]
+    assert (shown.get("ZORBLAX_RUN"), shown.get("UNRELATED_RUN")) == ("<redacted>", None)
 
 
 def test_version():

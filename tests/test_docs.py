@@ -13,6 +13,7 @@ import sys
 
 import agents_table
 import pytest
+import snapshot_share
 from support import CLAUDE, ROOT, not_on_windows, run
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
@@ -53,8 +54,13 @@ def test_block(page, index, tmp_path):
 
 
 def test_the_table_of_agents_is_current():
-    assert (ROOT / "docs/agents.md").read_text("utf-8") == agents_table.page(), "run `make docs`"
-    assert f"[{len(agents_table.AGENTS)} agents]" in (ROOT / "README.md").read_text("utf-8")
+    page = (ROOT / "docs/agents.md").read_text("utf-8")
+    assert page == agents_table.page(), "run `make agents-page`"
+
+
+def test_the_share_that_a_snapshot_hides_is_current():
+    page = (ROOT / "docs/command-line.md").read_text("utf-8")
+    assert snapshot_share.report() in page, "run `make agents-page`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

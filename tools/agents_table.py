@@ -1,4 +1,4 @@
-"""Prints docs/agents.md from the registry."""
+"""The text of docs/agents.md, from the registry."""
 
 from agent_telemetry._registry.agents import AGENTS
 from agent_telemetry._registry.apps import APPS
@@ -7,9 +7,10 @@ from agent_telemetry._registry.entry import Agent, Markers
 INTRODUCTION = """\
 # Agents
 
-<!-- Generated from the registry by `make docs`. -->
+<!-- Generated from the registry by `make agents-page`. -->
 
-The registry has {count} agents. Any of them can also be named by `AI_AGENT` or `AGENT`.
+The registry has {count} agents, of which {probed} are probed.
+Any of them can also be named by `AI_AGENT` or `AGENT`.
 
 | Evidence tier | Means |
 |---|---|
@@ -79,7 +80,7 @@ def page() -> str:
     )
     return "\n".join(
         [
-            INTRODUCTION.format(count=len(agents)),
+            INTRODUCTION.format(count=len(agents), probed=sum(a.tier == "probed" for a in agents)),
             markers,
             "## Vendors, aliases and evidence\n",
             evidence,
@@ -93,7 +94,3 @@ def page() -> str:
             apps,
         ]
     )
-
-
-if __name__ == "__main__":
-    print(page(), end="")

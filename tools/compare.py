@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from importlib.metadata import version
 from typing import Any
 from unittest import mock
 
@@ -28,6 +29,7 @@ WELL_KNOWN = {
 }
 # The peers' names that differ from ours by more than punctuation or a suffix.
 ALIASES = {"copilot": "github-copilot", "copilot-cli": "github-copilot", "hermes": "hermes-agent"}
+PEERS = ("agent-detector", "detect-agent", "client-signals")
 CONFIDENCES = ("high", "medium", "low")
 OUTCOMES = ("Right", "Missed", "Wrong agent", "Person taken for an agent")
 
@@ -107,7 +109,8 @@ def report() -> str:
         rows.append([name, *map(str, figures)])
     agents = sum(case["expect"]["agent"] is not None for case in cases)
     heading = f"Of {len(cases)} cases, {agents} have an agent and {len(cases) - agents} have none."
-    return "\n".join([heading, "", *(f"| {' | '.join(row)} |" for row in rows)])
+    peers = f"The peers are {', '.join(f'{peer} {version(peer)}' for peer in PEERS)}."
+    return "\n".join([heading, "", *(f"| {' | '.join(row)} |" for row in rows), "", peers])
 
 
 if __name__ == "__main__":

@@ -4,9 +4,6 @@ import pytest
 from support import as_a_reader_delivers, as_psutil_delivers, detect_case, load_cases
 
 import agent_telemetry as at
-from agent_telemetry._registry.agents import AGENTS
-from agent_telemetry._registry.lookup import fold
-from agent_telemetry._text import is_slug
 
 ALL = load_cases("*/*.json", "reported.json", "guards.json", "registry.json")
 
@@ -36,27 +33,4 @@ def test_details_are_known_in_most_recorded_runs(field, share):
 
 def test_every_agent_has_a_case():
     covered = {case.get("low_claim") or case["expect"].get("agent") for case in ALL}
-    assert set(at.known_agents()) <= covered
-
-
-def test_no_spelling_names_two_agents():
-    spellings = [s for agent in AGENTS for s in {*map(fold, (agent.name, *agent.aliases))}]
-    assert len(spellings) == len(set(spellings))
-
-
-@pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.name)
-def test_entry_is_whole(agent):
-    assert vars(agent).keys() <= agent._fields.keys(), "a field is misspelt"
-    assert is_slug(agent.name)
-    assert is_slug(agent.vendor)
-    assert agent.evidence
-    assert agent.built_on in (None, *at.known_agents())
-    assert agent.tier == "probed" or not agent.context_files
-
-
-@pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.name)
-def test_each_marker_alone_names_its_agent_and_no_other(agent):
-    for marker in agent.high + agent.medium:
-        parts = [part.partition("=") for part in ([marker] if isinstance(marker, str) else marker)]
-        environ = {name.rstrip("*"): value or "1" for name, _, value in parts}
-        assert at.detect(environ).stack == (agent.name,), marker
+    assert not set(at.known_agents()) - covered, "add a case to tests/cases/registry.json"

@@ -33,4 +33,4 @@ def test_the_docs_hold_todays_figures_for_us_and_the_naive_check():
     # The peers' rows are left out, since a new release of theirs is no fault of ours.
     down_to_the_peers = compare.report().partition("| agent-detector")[0]
     page = (ROOT / "docs/comparison.md").read_text("utf-8")
-    assert down_to_the_peers in page, "copy the table from `make compare`"
+    assert down_to_the_peers in page, "run `make agents-page`"

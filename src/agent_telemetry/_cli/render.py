@@ -10,9 +10,10 @@ from .._decision.evidence import Clue
 from .._decision.markers import variable_of
 from .._decision.resolve import Verdict
 from .._outputs.fields import resource_values
-from .._records import Detection
+from .._records import RANK, Detection
 from .._registry.entry import Agent
 from ..http import client_headers
+from .variables import condition, variable_parts
 
 
 def line(found: Detection) -> str:
@@ -101,10 +102,19 @@ def agents_json(agents: Sequence[Agent]) -> str:
             "evidence": agent.evidence,
             "variables": [*dict.fromkeys(map(variable_of, agent.high + agent.medium + agent.low))],
             "programs": agent.programs + agent.shared_programs,
+            "markers": _markers(agent),
         }
         for agent in agents
     ]
     return json.dumps(items, indent=2)
+
+
+def _markers(agent: Agent) -> list[dict[str, object]]:
+    return [
+        {"confidence": confidence, "conditions": [*map(condition, variable_parts([marker]))]}
+        for confidence in reversed(RANK)
+        for marker in getattr(agent, confidence)
+    ]
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:

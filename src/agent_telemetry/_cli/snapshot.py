@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import datetime
 import platform
+import re
 import sys
+from itertools import chain
 
 from .._decision.declarations import DECLARATIONS, declared_clues
 from .._decision.evidence import Readings
 from .._decision.markers import matches, variable_of
-from .._records import Detection
+from .._decision.programs import family_of, program_of
+from .._records import Detection, Process
 from .._registry.agents import ANY_AGENT
 from .._registry.ci import CI_PROVIDERS
 from .._registry.lookup import Registry
-from .._text import FALSE_WORDS, TRUE_WORDS, base_name
+from .._text import FALSE_WORDS, TRUE_WORDS, base_name, npm_package_of
+from .variables import markers_by_field, plain_variables, variable_parts
 
 WARNING = "Read this before you post it: it names variables and programs on your machine."
 REDACTED = "<redacted>"
 # Words of agents' names that unrelated variables often hold.
 _COMMON_WORDS = {"AMAZON", "ANDROID", "GITHUB"}
+_SHORTEST_PREFIX = 3
 
 
 def snapshot(readings: Readings, found: Detection, registry: Registry) -> dict[str, object]:
@@ -34,7 +39,7 @@ def snapshot(readings: Readings, found: Detection, registry: Registry) -> dict[s
         "expect": {"agent": found.agent, "stack": found.stack, "operator": found.operator},
         "tty": readings.tty,
         "stderr_tty": readings.stderr_tty,
-        "env": _variables(readings, registry),
+        "env": shown_variables(readings, registry),
         "ancestors": [{"pid": None, "name": exe, "exe": exe, "argv": []} for exe in executables],
     }
 
@@ -46,14 +51,21 @@ def package_version() -> str | None:
     return next((each.version for each in distributions(name="agent-telemetry")), None)
 
 
-def _variables(readings: Readings, registry: Registry) -> dict[str, str]:
-    markers = _single_markers(registry)
-    # A marker such as TERM_PROGRAM=kiro says nothing of that variable's other values.
-    known = {marker for marker in markers if "=" not in marker} | {"CI", *DECLARATIONS}
-    words = {"AGENT", *(name.partition("-")[0].upper() for name in registry.agents)} - _COMMON_WORDS
+def shown_variables(readings: Readings, registry: Registry) -> dict[str, str]:
+    agents = (*registry.agents.values(), ANY_AGENT)
+    markers = variable_parts(CI_PROVIDERS)
+    known = {"CI", *DECLARATIONS}
+    for agent in agents:
+        markers += variable_parts(chain(*markers_by_field(agent).values()))
+        known.update(plain_variables(agent))
+    known.update(map(variable_of, markers))
+    words = {"AGENT", *map(_first_word, registry.agents)} - _COMMON_WORDS
+    stems = _program_stems(readings)
+
     shown = {}
     for name, value in readings.environ.items():
-        if name.isidentifier() and (name in known or words.intersection(name.upper().split("_"))):
+        has_word = words.intersection(name.upper().split("_"))
+        if name.isidentifier() and (name in known or has_word or _starts_like(name, stems)):
             flag = value.strip().lower()
             shown[name] = flag if flag in TRUE_WORDS + FALSE_WORDS else REDACTED
     for marker in markers:
@@ -65,13 +77,26 @@ def _variables(readings: Readings, registry: Registry) -> dict[str, str]:
     return dict(sorted(shown.items()))
 
 
-def _single_markers(registry: Registry) -> list[str]:
-    """Every marker that we know, with those that must hold together taken apart."""
-    markers: list[str | tuple[str, ...]] = [*CI_PROVIDERS]
-    for agent in (*registry.agents.values(), ANY_AGENT):
-        markers += agent.high + agent.medium + agent.low + agent.hints + agent.person_markers
-        facts = [field for field in agent._asdict().values() if isinstance(field, dict)]
-        markers += [marker for fact in facts for each in fact.values() for marker in each]
-    return [
-        part for marker in markers for part in ([marker] if isinstance(marker, str) else marker)
-    ]
+def _program_stems(readings: Readings) -> set[str]:
+    """The first word of each name that an ancestor's program goes by. No shell or interpreter."""
+    names: list[str | None] = []
+    for program in map(program_of, readings.ancestors):
+        package, _ = npm_package_of(program.path)
+        names += [*program.native_names, program.launcher, program.script, *package.split("/")]
+        if program.interpreter:
+            names.append(program.invoked_as)  # The module, after `python -m`.
+    own = (name for name in names if name and family_of(Process(name=name)) == "other")
+    return set(map(_first_word, own)) - {""}
+
+
+def _first_word(name: str) -> str:
+    return re.split("[^A-Z0-9]", name.upper().lstrip("@._"))[0]
+
+
+def _starts_like(variable: str, stems: set[str]) -> bool:
+    """`kilo` is like KILOCODE_VERSION, and `kilocode` like KILO_PID. `pi` is not like PIP_USER."""
+    word = _first_word(variable)
+    pairs = (sorted((word, stem), key=len) for stem in stems)
+    return word in stems or any(
+        len(short) >= _SHORTEST_PREFIX and long.startswith(short) for short, long in pairs
+    )

@@ -1,0 +1,50 @@
+"""The variables that an entry of the registry names, and what its markers ask of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .._registry.entry import Agent, Marker
+
+_OPERATORS = {"*": "contains", "/": "folders"}
+
+
+def markers_by_field(agent: Agent) -> dict[str, list[Marker]]:
+    """Every marker of an entry, under the name of the field that holds it."""
+    fields = (
+        "high",
+        "medium",
+        "low",
+        "hints",
+        "wraps_a_person",
+        "editor_markers",
+        "person_markers",
+    )
+    markers = {field: [*getattr(agent, field)] for field in fields}
+    for field, fact in agent._asdict().items():
+        if isinstance(fact, dict):
+            markers[field] = [marker for each in fact.values() for marker in each]
+    if not isinstance(agent.overwrites_ai_agent, bool):
+        markers["overwrites_ai_agent"] = [agent.overwrites_ai_agent]
+    return markers
+
+
+def plain_variables(agent: Agent) -> list[str]:
+    """The variables that an entry names outside its markers."""
+    names = (agent.pid_env, agent.path_env, *agent.version_env, *agent.conversation_env)
+    return [name for name in (*names, *agent.borrows) if name]
+
+
+def variable_parts(markers: Iterable[Marker]) -> list[str]:
+    """The markers taken apart, without the parts that are about a command line."""
+    parts = (part for each in markers for part in ([each] if isinstance(each, str) else each))
+    return [part for part in parts if not part.startswith(("-", "!", "command:"))]
+
+
+def condition(part: str) -> dict[str, str | None]:
+    """One part of a marker, for a program that does not know our syntax."""
+    name, equals, value = part.partition("=")
+    if not equals:
+        return {"variable": name, "match": "set", "value": None}
+    match = _OPERATORS.get(name[-1], "equals")
+    return {"variable": name.rstrip("*/"), "match": match, "value": value}
