@@ -40,10 +40,14 @@ test-packagers: .venv-packagers/ready
 test-windows:
 	PYTHON=$(PYTHON) tools/windows.sh -m pytest -n auto -ra $(ARGS)
 
+# Pyright judges our public types alone, since OpenTelemetry's own are incomplete.
 lint: $(VENV)/ready
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	PATH="$(abspath $(BIN)):$$PATH" pyright --verifytypes agent_telemetry --ignoreexternal > $(VENV)/types.txt \
+		|| { cat $(VENV)/types.txt; exit 1; }
 
 # docs/agents.md, and the figures on other pages that a new agent or case changes.
 agents-page: $(VENV)/ready

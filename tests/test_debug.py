@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from support import python, run
+from support import needs_linux, python, run
 
 DEBUG = {"AGENT_TELEMETRY_DEBUG": "1"}
 FAILING_SINK = """
@@ -52,6 +52,17 @@ def test_nothing_is_told_unasked(env):
 @pytest.mark.parametrize("before", ["sys.stderr = None", "sys.stderr.close()"])
 def test_a_lost_stderr_harms_nothing(before):
     assert python(f"import sys; {before}{FAILING_SINK}print('ran')", env=DEBUG) == "ran"
+
+
+@needs_linux("writes to /dev/full")
+def test_a_full_stderr_does_not_change_the_exit_code():
+    with open("/dev/full", "w") as full:
+        run(sys.executable, "-c", FAILING_SINK, env=DEBUG | {"PYTHONUNBUFFERED": ""}, stderr=full)
+
+
+def test_do_not_track_is_told():
+    done = run(sys.executable, "-c", FAILING_SINK, env=DEBUG | {"DO_NOT_TRACK": "1"})
+    assert done.stderr == "agent-telemetry: leaving a run out: DO_NOT_TRACK is set\n"
 
 
 def test_a_missing_psutil_is_told():

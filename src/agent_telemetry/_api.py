@@ -22,9 +22,24 @@ def detect(
     stderr_tty: bool | None = None,
     minimum_confidence: Confidence = "medium",
 ) -> Detection:
-    """Detect afresh. Given a mapping, it reads nothing from the machine.
+    """Detect afresh, without changing `current()`.
 
-    `ancestors` is nearest first. Without a mapping, what is left out is read from this process.
+    Given `environ`, it reads nothing from the machine. Without, what you leave out is read from
+    this process.
+
+    Args:
+        environ: The variables to go by.
+        ancestors: The processes above, nearest first.
+        tty: Whether stdout is a terminal.
+        stderr_tty: Whether stderr is a terminal.
+        minimum_confidence: An answer below this counts as no agent.
+
+    Returns:
+        Who drives that process.
+
+    Raises:
+        TypeError: If an argument has the wrong type.
+        ValueError: If `minimum_confidence` is not `low`, `medium` or `high`.
     """
     if ancestors is not None and hasattr(ancestors, "__iter__"):
         ancestors = tuple(ancestors)

@@ -60,8 +60,11 @@ def tell(doing: str, cause: BaseException | str) -> None:
         line = f"agent-telemetry: {doing}: {cause if isinstance(cause, str) else _origin(cause)}\n"
         if line not in _told and is_set(os.environ.get("AGENT_TELEMETRY_DEBUG")):
             _told.add(line)
-            sys.stderr.write(line)
-            sys.stderr.flush()
+            if sys.__stderr__ and sys.stderr is sys.__stderr__:
+                # A line that failed and stayed in the buffer would make the exit code 120.
+                os.write(sys.__stderr__.fileno(), line.encode(errors="replace"))
+            else:
+                sys.stderr.write(line)
     except Exception:  # Stderr is closed or missing, so there is nobody to tell.
         return
 

@@ -2,16 +2,17 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, ClassVar, Literal
+    from typing import Any as Any
+    from typing import ClassVar
 
     from typing_extensions import Self, dataclass_transform
 
-    Confidence = Literal["low", "medium", "high"]
-    Mode = Literal["agent", "harness"]
-    Operator = Literal["ci", "agent", "interactive", "unknown"]
-    Parent = Literal["node", "python", "shell", "other"]
-    Source = Literal["environment", "path", "process", "file", "user-agent"]
-    Surface = Literal["cli", "editor", "desktop", "sdk", "cloud"]
+    from ._literals import Confidence as Confidence
+    from ._literals import Mode as Mode
+    from ._literals import Operator as Operator
+    from ._literals import Parent as Parent
+    from ._literals import Source as Source
+    from ._literals import Surface as Surface
 else:  # Importing `typing` would cost as much as all the rest of our import.
     Confidence = Mode = Operator = Parent = Source = Surface = str
     Any = Self = object
@@ -58,7 +59,8 @@ class Record:
 
     def __init_subclass__(cls) -> None:
         cls._fields = cls._fields | cls.__annotations__
-        cls.__match_args__ = tuple(cls._fields)  # type: ignore[attr-defined, misc]
+        # Type checkers work this out for each class themselves.
+        setattr(cls, "__match_args__", tuple(cls._fields))  # noqa: B010
 
     def __init__(self, *values: object, **named: object) -> None:
         if values:
@@ -96,8 +98,12 @@ class Record:
 class PublicRecord(Record):
     """A record that users build. It checks its arguments, since no type checker may have."""
 
+    if TYPE_CHECKING:
+        _defaults: ClassVar[dict[str, object]]  # Every field, in order. None if it is required.
+
     def __init_subclass__(cls, module: str | None = None) -> None:
         super().__init_subclass__()
+        cls._defaults = {name: getattr(cls, name, None) for name in cls._fields}
         if module:
             cls.__module__ = module  # A pickle then names the public module, which never moves.
 
@@ -111,10 +117,22 @@ class PublicRecord(Record):
             del self, values, named, given  # Error reporters print a traceback's locals.
             names = ", ".join(name if name in required else f"[{name}]" for name in fields)
             raise TypeError(f"expected these fields, once each: {names}")
+        self.__setstate__(given)
+
+    def __setstate__(self, given: dict[str, object]) -> None:
+        """Serialisers read `vars()`, so it holds every field, even from an earlier pickle."""
+        object.__setattr__(self, "__dict__", self._defaults | given)
 
 
 class Process(PublicRecord, module="agent_telemetry"):
-    """An ancestor of the process in question."""
+    """An ancestor of the process in question, for `detect`.
+
+    Attributes:
+        name: Its name, as `ps` shows it.
+        exe: The path of its executable, or None if that cannot be read.
+        argv: Its command line.
+        pid: Its id, or None.
+    """
 
     name: str = ""
     exe: str | None = None
@@ -126,7 +144,14 @@ class Process(PublicRecord, module="agent_telemetry"):
 
 
 class Claim(PublicRecord, module="agent_telemetry"):
-    """One piece of evidence for one agent. `signal` is a marker's name, never its value."""
+    """One piece of evidence for one agent.
+
+    Attributes:
+        agent: The agent's name, or `other`.
+        confidence: How firm it is, after the rules have weighed it.
+        source: Where it was found.
+        signal: The marker's name, never its value. For a process, the agent's name.
+    """
 
     agent: str
     confidence: Confidence
@@ -135,7 +160,32 @@ class Claim(PublicRecord, module="agent_telemetry"):
 
 
 class Detection(PublicRecord, module="agent_telemetry"):
-    """Who drives a process. False when no agent does."""
+    """Who drives a process. It is immutable, and false when no agent does.
+
+    Attributes:
+        agent: The innermost agent's name, `other` for an unregistered one, or None.
+        vendor: Its maker, or None.
+        version: Its version, as one to three dotted numbers, or None.
+        mode: `agent` for a command in its shell, `harness` for a hook or an MCP server, or None
+            when not known.
+        headless: True if nobody attends the agent, False if a person does, or None when not known.
+        confidence: How firm the answer is, or None with no agent.
+        source: Where the best evidence was found.
+        signal: The name of the best marker.
+        operator: Who is in charge: `ci`, else `agent`, else `interactive`, else `unknown`.
+        stack: The agents at medium or high confidence, outermost first.
+        claims: Every piece of evidence, the low and the losing included.
+        corroborated: Whether independent kinds of evidence agree.
+        ambiguous: Whether there are several agents that nothing could order.
+        ci: Whether this is a CI build.
+        ci_provider: The CI provider's name, or None.
+        interactive: Whether stdout is a terminal, as it also is under some agents.
+        parent: The kind of program that started this process.
+        do_not_track: Whether `DO_NOT_TRACK` is set.
+        surface: Where the agent is used, or None when not known.
+        sandboxed: True if an agent in the stack says that it has a sandbox, else None.
+        network_blocked: True if one says that it has blocked the network, else None.
+    """
 
     agent: str | None = None
     vendor: str | None = None
@@ -164,7 +214,12 @@ class Detection(PublicRecord, module="agent_telemetry"):
 
 
 class Capabilities(PublicRecord, module="agent_telemetry"):
-    """Where an agent looks for instructions and skills, relative to the project's root."""
+    """Where an agent looks for instructions and skills, relative to the project's root.
+
+    Attributes:
+        context_files: The files that it reads as instructions.
+        skill_dirs: The folders in which it finds skills.
+    """
 
     context_files: tuple[str, ...] = ()
     skill_dirs: tuple[str, ...] = ()

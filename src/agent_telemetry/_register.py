@@ -24,8 +24,16 @@ def register(
 ) -> None:
     """Add an in-house agent, or replace the built-in one of that name, and detect afresh.
 
-    Any one of `env` marks it: `NAME` when set, or `NAME=value`. `programs` are the base names of
-    its executables or scripts.
+    Args:
+        name: 1 to 64 of `a-z0-9._-`. A replaced agent keeps its own spelling and its aliases.
+        vendor: Its maker, in the same characters.
+        env: Its markers, of which any one is enough: `NAME` when set, or `NAME=value`.
+        programs: The base names of its executables or scripts.
+        version_env: The variable that holds its version.
+
+    Raises:
+        TypeError: If `env` or `programs` is not a list of strings.
+        ValueError: If a name is malformed or reserved, or a marker can never match.
     """
     if not (isinstance(name, str) and is_name(name)) or fold(name) in _RESERVED_NAMES:
         raise ValueError(

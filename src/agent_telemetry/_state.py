@@ -35,28 +35,62 @@ def refresh_active() -> None:
 
 
 def current() -> Detection:
-    """The Detection made at import."""
+    """Who drives this process.
+
+    Returns:
+        The Detection made at import, or after the last `register`. Inside `testing.override`, that
+        one's.
+    """
     return active
 
 
 def is_agent(name: str | None = None) -> bool:
-    """Whether an agent runs this process; with a name, whether that one is in the stack."""
+    """Whether an agent runs this process.
+
+    Args:
+        name: Ask for this agent alone, anywhere in the stack. Aliases work, and an unknown name
+            gives False.
+
+    Returns:
+        True if there is such an agent, at medium or high confidence.
+
+    Raises:
+        TypeError: If `name` is neither a string nor None.
+    """
     stack = active.stack
     return bool(stack) if name is None else _registry_name(name) in stack
 
 
 def is_agentic() -> bool:
-    """Whether there is any claim at all, a person in an AI editor's terminal included."""
+    """Whether anything at all points to an agent.
+
+    Returns:
+        True for any claim, even a low one, such as a person in an AI editor's terminal.
+    """
     return bool(active.claims)
 
 
 def known_agents() -> tuple[str, ...]:
-    """The registry's names, sorted."""
+    """The agents that can be detected.
+
+    Returns:
+        The registry's names, sorted, with those that you registered.
+    """
     return tuple(sorted(registry.agents))
 
 
 def capabilities(name: str | None = None) -> Capabilities:
-    """Where the current agent, or a named one, reads instructions. Empty when not known."""
+    """Where an agent reads instructions and skills.
+
+    Args:
+        name: An agent's name or alias. None means the current agent.
+
+    Returns:
+        Its files and folders, which are empty when not known.
+
+    Raises:
+        TypeError: If `name` is neither a string nor None.
+    """
     agent = registry.entry(_registry_name(active.agent or "" if name is None else name))
     return Capabilities(agent.context_files, agent.skill_dirs)
 

@@ -8,17 +8,30 @@ from ._outputs.event import blank_record, is_foreign, log_options
 from ._outputs.fields import LOG_PREFIX
 from ._outputs.make_record import wrap_make_record
 from ._outputs.stamping import RecordFields
-from ._records import Detection
+from ._records import Any, Detection
 
 __all__ = ["AgentFilter"]
 
 
 class AgentFilter(logging.Filter):
-    """Adds the agent's fields to records, and drops none.
+    """Adds the agent's fields to `logging` records, and drops none.
 
     On the root logger it reaches every record of every logger. For that it wraps
     `Logger.makeRecord` once, since `logging` shows a logger's filters only that logger's own
-    records. With `patch_logging=False` it is a plain filter, with no global effect.
+    records.
+
+    Args:
+        prefix: The start of each key, with its separator.
+        fields: The ends of the keys: any of `name`, `conversation` and Detection's fields but
+            `stack` and `claims`. None gives `name`, `version`, `mode`, `confidence` and `operator`.
+        detection: A fixed Detection to show. None follows `current()`.
+        caller: Whether to add the keys `caller_name` and `caller_operator`, which say who sent the
+            request being served, and are `none` outside one.
+        patch_logging: False makes it a plain filter with no global effect, as a library wants.
+
+    Raises:
+        TypeError: If an argument has the wrong type.
+        ValueError: If a field is not known, or a key is one of LogRecord's own.
     """
 
     def __init__(
@@ -38,12 +51,22 @@ class AgentFilter(logging.Filter):
         if patch_logging:
             wrap_make_record()
 
-    def __setstate__(self, state: dict[str, object]) -> None:
+    def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
+        if "_stamp" in state:  # A pickle of 0.1.0.
+            self._fields, self._agent_root_fields = state["_stamp"], state["_agent_root_stamp"]
         if self._agent_root_fields:  # A spawned worker gets its filter without `__init__`.
             wrap_make_record()
 
     def filter(self, record: logging.LogRecord) -> bool:
+        """Add the fields that the record lacks. `logging` calls this.
+
+        Args:
+            record: A record of this process, or of another, whose fields are then `unknown`.
+
+        Returns:
+            True, always.
+        """
         try:
             fields, carried = self._fields, record.__dict__.keys()
             if carried.isdisjoint(fields.keys) and not is_foreign(record):

@@ -2,11 +2,13 @@
 
 from typing import TypeVar
 
+from ._callers.caller import Caller
+from ._callers.serving import current_caller
+from ._callers.wire import DEFAULT_PREFIX, check_prefix
 from ._mcp.servers import observer_of
 from ._outputs.sink import Sink, check_sink
-from .http._wire import DEFAULT_PREFIX, check_prefix
 
-__all__ = ["instrument"]
+__all__ = ["Caller", "current_caller", "instrument"]
 
 _Server = TypeVar("_Server")
 
@@ -14,10 +16,24 @@ _Server = TypeVar("_Server")
 def instrument(
     server: _Server, *, emit: Sink | None = None, header_prefix: str = DEFAULT_PREFIX
 ) -> _Server:
-    """Bind the caller for each request to a server of the official SDK or of fastmcp.
+    """Bind the caller for each request to an MCP server, on any transport.
 
-    `emit` gets one `tool_finished` dict for each tool call. A second call on the same server adds
-    no second hook: it only replaces the options that it gives.
+    A second call on the same server adds no second hook: it only replaces the options that it
+    gives.
+
+    Args:
+        server: A server of the official SDK, high or low level, or of fastmcp.
+        emit: Your function, which gets one `tool_finished` dict for each tool call. It runs in the
+            event loop, and cannot be async.
+        header_prefix: What comes before `-Client-` in the names of the client headers.
+
+    Returns:
+        The same server.
+
+    Raises:
+        TypeError: If `server` is no such server, or `emit` is no plain function.
+        ValueError: If `header_prefix` cannot start a header's name.
+        RuntimeError: If this release of the SDK lacks the hook that we use.
     """
     check_prefix(header_prefix)
     sink = None if emit is None else check_sink(emit)

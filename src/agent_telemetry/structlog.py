@@ -6,19 +6,28 @@ from . import _state
 from ._guard import guard
 from ._outputs.event import EventFields, log_options
 from ._outputs.fields import LOG_PREFIX
-from ._records import Detection
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-else:  # `typing` is costly to import.
-    Any = object
+from ._records import Any, Detection
 
 __all__ = ["AgentProcessor"]
 
 
 class AgentProcessor:
-    """Adds the agent's fields to each event. With `ProcessorFormatter`, use it in both chains."""
+    """Adds the agent's fields to each structlog event.
+
+    With `ProcessorFormatter`, use it in both chains.
+
+    Args:
+        prefix: The start of each key, with its separator.
+        fields: The ends of the keys: any of `name`, `conversation` and Detection's fields but
+            `stack` and `claims`. None gives `name`, `version`, `mode`, `confidence` and `operator`.
+        detection: A fixed Detection to show. None follows `current()`.
+        caller: Whether to add the keys `caller_name` and `caller_operator`, which say who sent the
+            request being served, and are `none` outside one.
+
+    Raises:
+        TypeError: If an argument has the wrong type.
+        ValueError: If a field is not known.
+    """
 
     def __init__(
         self,
@@ -29,6 +38,11 @@ class AgentProcessor:
         caller: bool = False,
     ) -> None:
         self._fields = EventFields(log_options(prefix, fields, detection, caller))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if "_stamp" in state:  # A pickle of 0.1.0.
+            self._fields = state["_stamp"]
 
     def __call__(
         self, logger: object, method_name: str, event_dict: MutableMapping[str, Any]

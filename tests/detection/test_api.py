@@ -5,6 +5,7 @@ import dataclasses
 import pickle
 import pprint
 
+import msgspec
 import pytest
 from support import CASES, CLAUDE, process, python
 
@@ -169,3 +170,20 @@ def test_a_replaced_agent_keeps_its_name(spelling):
     before = at.known_agents()
     at.register(spelling, env=["OURS"])
     assert (at.detect({"OURS": "1"}).agent, at.known_agents()) == ("gemini-cli", before)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        at.detect({}),
+        at.detect(CLAUDE),
+        at.Detection(ci=True, agent="codex"),
+        at.Process(pid=7),
+        at.Capabilities(),
+        http.Caller(),
+        pickle.loads((CASES / "records-0.1.0.pickle").read_bytes())[0],
+    ],
+    ids=lambda record: type(record).__name__,
+)
+def test_a_serialiser_sees_every_field(record):
+    assert list(vars(record)) == list(msgspec.to_builtins(record)) == list(record._fields)

@@ -14,6 +14,7 @@ import json
 import logging
 import pkgutil
 import re
+import typing
 
 from opentelemetry.sdk.metrics import MeterProvider
 from opentelemetry.sdk.metrics.export import InMemoryMetricReader
@@ -66,6 +67,8 @@ def signature(function):
 
 
 def describe(thing):
+    if typing.get_origin(thing):  # A type alias. The values of a Literal may grow.
+        return unordered(each for each in typing.get_args(thing) if isinstance(each, str))
     if not inspect.isclass(thing):
         return signature(thing)
     methods = {

@@ -41,16 +41,7 @@ def used_today(release):
     return pins.use_pickles(sys.executable, pinned(release, "pickles"))
 
 
-# These name private classes that 0.2.0 no longer had. Nothing may join them.
-LOST = ("AgentFilter", "AgentProcessor", "asgi-", "wsgi-", "django-", "override")
-WAS_LOST = pytest.mark.xfail(reason="0.2.0 could not load it either", strict=True)
-PICKLES = [
-    pytest.param(r, name, marks=WAS_LOST if r == "0.1.0" and name.startswith(LOST) else ())
-    for r, name in each_pinned("pickles")
-]
-
-
-@pytest.mark.parametrize(("release", "name"), PICKLES)
+@pytest.mark.parametrize(("release", "name"), each_pinned("pickles"))
 def test_a_pickle_loads_and_works(release, name):
     today = used_today(release)[name]
     assert "error" not in today, today["error"]

@@ -1,1 +1,1 @@
-"""Who sent the request being served. The log outputs and the servers build on this."""
+"""Who sent the request being served. HTTP, MCP and the log outputs build on this."""

@@ -14,7 +14,19 @@ from .serving import Binding, serving, unbind
 
 
 def bind_caller(caller: Caller | None) -> CallerBlock:
-    """Serve this caller inside the block, as a task queue must. None drops the caller."""
+    """Serve a caller where no middleware does, as in a task queue's worker.
+
+    Args:
+        caller: The caller, or None to drop the current one. An alias becomes its agent's name, and
+            an unregistered name becomes `other`.
+
+    Returns:
+        A block in which `current_caller()` gives it. It also works as a decorator.
+
+    Raises:
+        TypeError: If `caller` is neither a Caller nor None.
+        ValueError: If its operator is not known.
+    """
     if not isinstance(caller, Caller | None):
         raise TypeError(f"caller must be a Caller or None, not {type(caller).__name__}")
     if caller is None:
@@ -34,8 +46,9 @@ def _bounded_name(name: object) -> str | None:
     return agent.name if agent else OTHER
 
 
+# Not `contextmanager`, which assigns to a passing exception and so fails on a frozen one.
 class CallerBlock(ContextDecorator):
-    """Not `contextmanager`, which assigns to a passing exception and so fails on a frozen one."""
+    """What `bind_caller` returns: a `with` block that gives the bound caller, or a decorator."""
 
     def __init__(self, caller: Caller | None) -> None:
         self._caller = caller

@@ -6,7 +6,14 @@ OPERATORS = ("ci", "agent", "interactive", "automated_unattributed", "uninstrume
 
 
 class Caller(PublicRecord, module="agent_telemetry.http"):
-    """The sender of a request, by its own word. False when it names no agent."""
+    """The sender of a request, by its own word. It is false when it names no agent.
+
+    Attributes:
+        agent: A registry name, `other`, or None.
+        operator: The first that applies of `ci`, `agent`, `interactive` and
+            `automated_unattributed`, or `uninstrumented` for a client that says nothing.
+        version: The agent's own numeric version, or None. `==` ignores it.
+    """
 
     agent: str | None = None
     operator: str = "uninstrumented"

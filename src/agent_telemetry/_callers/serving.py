@@ -24,7 +24,11 @@ serving = ContextVar("agent_telemetry.caller", default=NOBODY)
 
 
 def current_caller() -> Caller | None:
-    """The caller being served, or None outside a request."""
+    """Who sent the request being served.
+
+    Returns:
+        The caller that a middleware, `mcp.instrument` or `bind_caller` has bound, or None.
+    """
     return serving.get().caller()
 
 

@@ -6,11 +6,11 @@ from typing import Any
 from .. import _state
 from .._callers.caller import Caller
 from .._callers.failures import remember_failure
+from .._callers.identify import identify_caller
 from .._callers.serving import Binding, current_caller, serving, unbind
+from .._callers.wire import DEFAULT_PREFIX
 from .._guard import guard
 from .._outputs.sink import Sink
-from ..http._identify import identify_caller
-from ..http._wire import DEFAULT_PREFIX
 from .clients import caller_of_client
 from .messages import client_name_and_version, field
 from .relays import is_within_a_request

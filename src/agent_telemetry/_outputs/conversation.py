@@ -8,7 +8,13 @@ from .._text import is_set
 
 
 def conversation_id() -> str | None:
-    """16 hex digits that the commands of one conversation with the current agent share, or None."""
+    """An id that the commands of one conversation with the current agent share.
+
+    It is a hash of the agent's own id, or else of its process, which groups one launch of it.
+
+    Returns:
+        16 hex digits. None with no agent, with nothing to hash, or under `DO_NOT_TRACK`.
+    """
     found = _state.active
     if found.agent is None or found.do_not_track:
         return None

@@ -83,6 +83,20 @@ def log_fields(
     fields: Iterable[str] | None = None,
     detection: Detection | None = None,
 ) -> dict[str, str]:
-    """The log fields as a new dict, for loguru, Sentry's tags and anything else."""
+    """The log fields, for loguru, Sentry's tags and anything else.
+
+    Args:
+        prefix: The start of each key, with its separator.
+        fields: The ends of the keys: any of `name`, `conversation` and Detection's fields but
+            `stack` and `claims`. None gives `name`, `version`, `mode`, `confidence` and `operator`.
+        detection: The Detection to show. None takes `current()`.
+
+    Returns:
+        A new dict of strings. A value is `none` with no agent, and `unknown` when not known.
+
+    Raises:
+        TypeError: If an argument has the wrong type.
+        ValueError: If a field is not known.
+    """
     chosen = check_options(prefix, fields, detection, LOG_FIELDS)
     return log_values(detection, prefix, chosen)

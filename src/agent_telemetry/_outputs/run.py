@@ -5,22 +5,29 @@ import sys
 from collections.abc import Iterable
 
 from .. import _state
+from .._guard import tell
 
 _INTERRUPTED = 130  # What a shell reports for a command that SIGINT ended.
 
 
 class Run:
-    """The run in progress. The program may set `command` and `exit_code`, if it knows better."""
+    """The run in progress. Set these if the program knows better.
+
+    Attributes:
+        command: The command to record. It starts as the one found in the arguments.
+        exit_code: The code to record, or None for the one that the block's end implies. A 0 gives
+            way to a later exception or exit.
+    """
 
     __slots__ = ("command", "exit_code")  # So that a misspelt name raises.
 
     def __init__(self, command: str) -> None:
-        self.command = command
+        self.command: str = command
         self.exit_code: int | None = None
 
 
 class RunBlock:
-    """What `track_run` and `trace_run` both check at set-up, and both work out."""
+    """What `track_run` and `trace_run` return: a `with` block that gives a `Run`."""
 
     def __init__(self, name: str, commands: Iterable[str]) -> None:
         if not (isinstance(name, str) and name):
@@ -32,11 +39,20 @@ class RunBlock:
         self._name = name
         self._run = Run("none")
 
+    def __enter__(self) -> Run:
+        raise NotImplementedError
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        raise NotImplementedError
+
     def _begin(self) -> bool:
         """Whether this is a run to record."""
         self._pid = os.getpid()
         self._run.command = self._typed_command = command_of(sys.argv[1:], self._commands)
-        return not (_state.active.do_not_track or _is_tab_completion(self._name))
+        if _state.active.do_not_track:
+            tell("leaving a run out", "DO_NOT_TRACK is set")
+            return False
+        return not _is_tab_completion(self._name)
 
     def _is_forked_child(self) -> bool:
         return os.getpid() != self._pid

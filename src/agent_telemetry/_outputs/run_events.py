@@ -58,10 +58,25 @@ def track_run(
     commands: Iterable[str] = (),
     prefix: str = LOG_PREFIX,
     fields: Iterable[str] | None = None,
-) -> TrackedRun:
-    """`with track_run(...):` around a whole CLI gives `emit` a `run_started` and a `run_finished`.
+) -> RunBlock:
+    """Record a run of a command-line program as two events: `run_started` and `run_finished`.
 
-    `commands` lists the CLI's commands, so that the event can name one without any argument's text.
+    Args:
+        name: The program's name.
+        emit: Your function, which gets each event as a flat dict. It cannot be async. An exception
+            from it is ignored.
+        commands: The program's commands, such as `["build", "db migrate"]`, so that a run can name
+            one without any argument's text.
+        prefix: The start of the agent's keys, with its separator.
+        fields: The ends of the agent's keys, as in `log_fields`. None gives the log fields,
+            `surface`, `headless` and `conversation`.
+
+    Returns:
+        A block to put around the whole program. `with ... as run` gives its `Run`.
+
+    Raises:
+        TypeError: If `emit` is no plain function, or `commands` is not a list of names.
+        ValueError: If `name` is empty, or a field is not known.
     """
     chosen = check_options(prefix, fields, None, _RUN_FIELDS)
     return TrackedRun(name, commands, check_sink(emit), prefix, chosen)

@@ -4,15 +4,12 @@ import sys
 from collections.abc import Callable
 
 from .._guard import tell
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-else:  # `typing` is costly to import.
-    Any = object
+from .._records import Any
 
 Event = dict[str, Any]
+"""What `emit` gets: a flat dict that JSON can hold."""
 Sink = Callable[[Event], object]
+"""An `emit`: a function that takes an event, and is not async."""
 
 # The flags of a function's code, without the cost of importing `inspect`.
 _COROUTINE = 0x80

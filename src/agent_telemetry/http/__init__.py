@@ -5,12 +5,13 @@ The middleware is in `asgi`, `wsgi` and `django`, and the metrics are in `promet
 
 from .._callers.binding import bind_caller
 from .._callers.caller import Caller
+from .._callers.compatible import classify_request, classify_user_agent, parse_invoking_agent
+from .._callers.identify import identify_caller
 from .._callers.serving import current_caller
-from ._clients import instrument
-from ._compatible import classify_request, classify_user_agent, parse_invoking_agent
-from ._identify import identify_caller
-from ._outgoing import client_headers, user_agent
-from ._routes import tracked_route
+from . import _former_modules  # noqa: F401 (so that the pickles of earlier releases load)
+from ._client.identity import client_headers, user_agent
+from ._client.instrument import instrument
+from ._server.routes import tracked_route
 
 __all__ = [
     "Caller",

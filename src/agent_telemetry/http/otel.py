@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from .._callers.wire import DEFAULT_PREFIX
 from .._extras import needs_extra
-from ._counting import IdentifiedHeaders, RouteMetric, status_class
-from ._wire import DEFAULT_PREFIX
+from ._server.counting import RouteMetric, Sender, status_class
 
 with needs_extra("otel"):
     from opentelemetry.metrics import MeterProvider, get_meter
@@ -18,10 +18,17 @@ _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.
 
 
 class RequestMetrics(RouteMetric):
-    """Records `ai_agent.request.duration` for the requests under `prefixes`.
+    """Records the histogram `ai_agent.request.duration`, as a middleware's `counter`.
 
-    Give it to a middleware as its `counter`, since the middleware measures the time. Called by
-    hand, with plain headers, `observe` counts the request with a duration of 0.
+    Args:
+        prefixes: Only the paths under these count, such as `["/v1"]`.
+        meter_provider: Where it is recorded. None means the global provider.
+        header_prefix: What comes before `-Client-` in the headers that you give to `observe`. Under
+            a middleware, the middleware's applies.
+
+    Raises:
+        TypeError: If `prefixes` is not a list of paths, or `meter_provider` is no provider.
+        ValueError: If a prefix does not start with a slash, or `header_prefix` is malformed.
     """
 
     def __init__(
@@ -42,11 +49,11 @@ class RequestMetrics(RouteMetric):
             explicit_bucket_boundaries_advisory=_BUCKETS,
         )
 
-    def _record_request(self, route: str, headers: IdentifiedHeaders, status: int) -> None:
+    def _record_request(self, route: str, sender: Sender, status: int, seconds: float) -> None:
         attributes = {
             "route": route,
-            "operator": headers.caller.operator,
-            "agent": headers.caller.agent or "none",
+            "operator": sender.caller.operator,
+            "agent": sender.caller.agent or "none",
             "status": status_class(status),
         }
-        self._histogram.record(headers.seconds, attributes)
+        self._histogram.record(seconds, attributes)

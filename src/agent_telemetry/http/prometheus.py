@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from threading import Lock
 from weakref import WeakKeyDictionary
 
+from .._callers.compatible import classify_values
+from .._callers.wire import DEFAULT_PREFIX, Style, check_style
 from .._extras import needs_extra
-from ._compatible import classify_values
-from ._counting import IdentifiedHeaders, RouteMetric, status_class
-from ._wire import DEFAULT_PREFIX, Style, check_style
+from ._server.counting import RouteMetric, Sender, status_class
 
 with needs_extra("prometheus"):
     from prometheus_client import REGISTRY, CollectorRegistry, Counter
@@ -50,7 +50,20 @@ def _counter_in(registry: CollectorRegistry | None, style: Style) -> Counter:
 
 
 class RequestCounter(RouteMetric):
-    """Counts the requests under `prefixes`. It is a plain Counter, so multi-process mode works."""
+    """Counts requests as `ai_agent_requests_total`, as a middleware's `counter`.
+
+    Args:
+        service: The value of the `service` label.
+        prefixes: Only the paths under these count, such as `["/v1"]`.
+        style: With `client-signals`, it is exactly that project's counter instead.
+        registry: Where it is registered. Give None in multi-process mode.
+        header_prefix: What comes before `-Client-` in the headers that you give to `observe`. Under
+            a middleware, the middleware's applies.
+
+    Raises:
+        TypeError: If `prefixes` is not a list of paths.
+        ValueError: If `service` is empty, or a prefix, the style or `header_prefix` is malformed.
+    """
 
     def __init__(
         self,
@@ -65,18 +78,16 @@ class RequestCounter(RouteMetric):
             raise ValueError("service must be a name, such as 'my-api'")
         self._service, self._style = service, check_style(style)
         super().__init__(prefixes, header_prefix)
-        # The duration costs a middleware a copy of the headers. Only a subclass can have use of it.
-        self._wants_duration = type(self) is not RequestCounter
         self._counter = _counter_in(registry, style)
         self._series: dict[tuple[str, ...], Counter] = {}  # `labels` is slow, and takes a lock.
 
-    def _record_request(self, route: str, headers: IdentifiedHeaders, status: int) -> None:
+    def _record_request(self, route: str, sender: Sender, status: int, seconds: float) -> None:
         labels: tuple[str, ...]
         if self._style == "client-signals":
-            classified = classify_values(headers.parsed)
+            classified = classify_values(sender.values)
             labels = (route, classified.operator, classified.agent)
         else:
-            caller = headers.caller
+            caller = sender.caller
             labels = (route, caller.operator, caller.agent or "none", status_class(status))
         series = self._series.get(labels)
         if series is None:

@@ -8,7 +8,9 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 Style = Literal["ai-agent", "client-signals"]
+"""A wire format: `AI-Agent/<name>` in the User-Agent, or that of client-signals."""
 Headers = Mapping[Any, Any]
+"""A request's headers: any mapping of text or bytes, in any letter case."""
 
 DEFAULT_PREFIX = "Fly"
 MAX_HEADER_LENGTH = 4096  # Real User-Agents stay under 500 characters.

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
 from urllib.parse import urlsplit
 
-from .._guard import guard
-from ._outgoing import HEADER_ENDS, client_headers, user_agent, without_suffix
-from ._wire import Style
+from ..._callers.wire import Style
+from ..._guard import guard
+from .identity import HEADER_ENDS, client_headers, user_agent, without_suffix
 
 Address = tuple[str | None, int | None]
 

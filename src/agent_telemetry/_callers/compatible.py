@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import _state
 from .._records import OTHER, Claim, Detection, Record
 from .._text import is_slug
-from ._wire import (
+from .wire import (
     DEFAULT_PREFIX,
     HTTP_TOKEN,
     Headers,
@@ -33,7 +33,14 @@ _LLM_CLIENTS = (
 
 
 class LlmClient(Record):
-    """An LLM vendor's client, known by the start of its User-Agent."""
+    """An LLM vendor's client, known by the start of its User-Agent.
+
+    Attributes:
+        kind: Always `agent`.
+        vendor: `claude`, `openai`, `cursor` or `windsurf`.
+        label: A name to show, such as `ChatGPT`.
+        suggested_id: `agent:` and the vendor.
+    """
 
     kind: str
     vendor: str
@@ -42,7 +49,12 @@ class LlmClient(Record):
 
 
 class Classification(Record):
-    """A request's operator and agent, in client-signals' words."""
+    """A request's operator and agent, in client-signals' words.
+
+    Attributes:
+        operator: As in `Caller`.
+        agent: One of that project's names, `other` or `none`.
+    """
 
     operator: str
     agent: str
@@ -51,7 +63,18 @@ class Classification(Record):
 def parse_invoking_agent(
     user_agent: str | None, *, expected_product: str | None = None
 ) -> Detection | None:
-    """The agent in exactly `<product>/<version> AI-Agent/<name>`, as agent-detector reads it."""
+    """Read exactly `<product>/<version> AI-Agent/<name>`, as agent-detector does.
+
+    Args:
+        user_agent: The User-Agent header, or None.
+        expected_product: Accept this product alone.
+
+    Returns:
+        A Detection with the registry's name for the agent, or None for any other header.
+
+    Raises:
+        ValueError: If `expected_product` is empty or no string.
+    """
     if expected_product is not None and not (
         isinstance(expected_product, str) and expected_product
     ):
@@ -82,7 +105,14 @@ def parse_invoking_agent(
 
 
 def classify_user_agent(user_agent: str | None) -> LlmClient | None:
-    """The LLM client whose prefix starts the header, as ez_logs_agent reads it."""
+    """Find the LLM client whose prefix starts a User-Agent, as ez_logs_agent does.
+
+    Args:
+        user_agent: The User-Agent header, or None.
+
+    Returns:
+        That client, or None.
+    """
     header = header_text(user_agent).lower()
     for prefixes, vendor, label in _LLM_CLIENTS:
         if header.startswith(prefixes):
@@ -91,7 +121,19 @@ def classify_user_agent(user_agent: str | None) -> LlmClient | None:
 
 
 def classify_request(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -> Classification:
-    """Bounded labels from the client headers alone, as client-signals gives them."""
+    """Label a request by its client headers alone, as client-signals does.
+
+    Args:
+        headers: A request's headers: any mapping, in any letter case.
+        header_prefix: What comes before `-Client-` in the names of the client headers.
+
+    Returns:
+        Its bounded operator and agent.
+
+    Raises:
+        TypeError: If `headers` is not a mapping.
+        ValueError: If `header_prefix` cannot start a header's name.
+    """
     if error := argument_error(headers, header_prefix):
         del headers
         raise error

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 from urllib.request import BaseHandler, Request
 
-from ._host_rules import HostRules
+from .hosts import HostRules
 
 
 class IdentityHandler(BaseHandler):

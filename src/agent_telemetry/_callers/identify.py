@@ -6,13 +6,13 @@ import functools
 from collections.abc import Iterator
 
 from .. import _state
-from .._callers.caller import Caller
 from .._decision.declarations import declares_an_agent, split_declaration, starts_like_version
 from .._records import OTHER
 from .._registry.lookup import Registry, is_among
 from .._text import is_name, parse_version
-from ._compatible import classify_user_agent, classify_values
-from ._wire import DEFAULT_PREFIX, Headers, HeaderValues, argument_error, read_headers
+from .caller import Caller
+from .compatible import classify_user_agent, classify_values
+from .wire import DEFAULT_PREFIX, Headers, HeaderValues, argument_error, read_headers
 
 _TOKENS = ("agent/", "aiagent/", "ai-agent/", "coding-agent/")
 _PUNCTUATION = str.maketrans("()[];,", "      ")
@@ -20,7 +20,19 @@ _LLM_VENDORS = {"claude": "claude-ai", "openai": "chatgpt"}  # The others are re
 
 
 def identify_caller(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -> Caller:
-    """The caller, by the client headers, a User-Agent token, or an agent's own User-Agent."""
+    """Who sent a request: by the client headers, a User-Agent token, or an agent's own User-Agent.
+
+    Args:
+        headers: A request's headers: any mapping, in any letter case.
+        header_prefix: What comes before `-Client-` in the names of the client headers.
+
+    Returns:
+        The caller. None of its values is a header's own text.
+
+    Raises:
+        TypeError: If `headers` is not a mapping.
+        ValueError: If `header_prefix` cannot start a header's name.
+    """
     if error := argument_error(headers, header_prefix):
         del headers
         raise error

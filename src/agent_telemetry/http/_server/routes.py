@@ -10,7 +10,20 @@ _METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE", "CONNECT", "OPTIONS", "TRACE
 def tracked_route(
     method: str | None, template: str | None, path: str | None, prefixes: Iterable[str]
 ) -> str | None:
-    """`METHOD template`, or `METHOD unmatched`, or None outside the prefixes. Never the path."""
+    """A bounded label for a request's route.
+
+    Args:
+        method: The request's method. One that is not standard becomes `UNKNOWN`.
+        template: The route that matched, such as `/v1/apps/{name}`, or None if none did.
+        path: The request's path, which never reaches the label.
+        prefixes: Only the paths under these count, such as `["/v1"]`.
+
+    Returns:
+        `METHOD template`, or `METHOD unmatched`, or None outside the prefixes.
+
+    Raises:
+        TypeError: If `prefixes` is not a list of paths.
+    """
     return route_label(method, template, path, check_prefixes(prefixes))
 
 

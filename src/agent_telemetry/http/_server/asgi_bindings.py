@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 import threading
 
-from .._callers.caller import Caller
-from .._callers.failures import caller_of_failure
-from .._callers.serving import Binding
+from ..._callers.caller import Caller
+from ..._callers.failures import caller_of_failure
+from ..._callers.serving import Binding
 
 
 class CallBinding(Binding):

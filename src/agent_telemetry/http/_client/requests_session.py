@@ -13,8 +13,8 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from .._guard import guard
-from ._host_rules import HostRules
+from ..._guard import guard
+from .hosts import HostRules
 
 Method = Callable[..., Any]
 

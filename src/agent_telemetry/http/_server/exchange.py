@@ -6,10 +6,10 @@ import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
 
-from .._callers.failures import remember_failure
-from .._callers.serving import serving, unbind
-from .._guard import guard
-from ._counting import IdentifiedHeaders
+from ..._callers.failures import remember_failure
+from ..._callers.serving import serving, unbind
+from ..._guard import guard
+from .counting import Sender
 
 _END_OF_BODY = (StopIteration, StopAsyncIteration)
 
@@ -21,9 +21,9 @@ class Exchange:
     variables live as they would without us.
     """
 
-    def __init__(self, headers: IdentifiedHeaders, count: Callable[[int], None]) -> None:
+    def __init__(self, sender: Sender, count: Callable[[int], None]) -> None:
         self.status = 500  # Until a response says otherwise.
-        self._caller, self._binding = headers.caller, headers.binding
+        self._caller, self._binding = sender.caller, sender.binding
         self._count: Callable[[int], None] | None = count
 
     def __enter__(self) -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from .._outputs.fields import check_detection
-from .._records import Detection
-from ._wire import DEFAULT_PREFIX, SPELLINGS, Style, check_prefix, check_style
+from ..._callers.wire import DEFAULT_PREFIX, SPELLINGS, Style, check_prefix, check_style
+from ..._outputs.fields import check_detection
+from ..._records import Detection
 
 HEADER_ENDS = ("Interactive", "Parent", "Agent", "Agent-Source", "CI")
 _SUFFIX = re.compile(r"(?:^| )(?:AI-Agent/\S+|\(interactive=\w+; parent=[^()]*\))")
@@ -15,7 +15,19 @@ _SUFFIX = re.compile(r"(?:^| )(?:AI-Agent/\S+|\(interactive=\w+; parent=[^()]*\)
 def client_headers(
     detection: Detection | None = None, *, header_prefix: str = DEFAULT_PREFIX
 ) -> dict[str, str]:
-    """The `<prefix>-Client-*` headers. There are none under DO_NOT_TRACK."""
+    """The `<prefix>-Client-*` headers, for a client that `instrument` does not take.
+
+    Args:
+        detection: The Detection to send. None means `current()`.
+        header_prefix: What comes before `-Client-` in the names of the client headers.
+
+    Returns:
+        A new dict, which is empty under `DO_NOT_TRACK`.
+
+    Raises:
+        TypeError: If `detection` is neither a Detection nor None.
+        ValueError: If `header_prefix` cannot start a header's name.
+    """
     found, prefix = check_detection(detection), check_prefix(header_prefix)
     if found.do_not_track:
         return {}
@@ -33,7 +45,22 @@ def client_headers(
 
 
 def user_agent(base: str, detection: Detection | None = None, *, style: Style = "ai-agent") -> str:
-    """`base` with one suffix that names the agent. Under DO_NOT_TRACK, `base` unchanged."""
+    """Add a suffix that names the agent to a User-Agent.
+
+    Args:
+        base: Your own, such as `my-cli/1.0`.
+        detection: The Detection to send. None means `current()`.
+        style: The User-Agent's suffix: `AI-Agent/<name>`, or with `client-signals` that project's
+            bracket.
+
+    Returns:
+        `base` with one suffix, never two. It is unchanged under `DO_NOT_TRACK`, and in the
+        `ai-agent` style with no agent.
+
+    Raises:
+        TypeError: If an argument has the wrong type.
+        ValueError: If `style` is not known.
+    """
     if not isinstance(base, str):
         raise TypeError(f"base must be a string, not {type(base).__name__}")
     found = check_detection(detection)

@@ -1,0 +1,16 @@
+"""The values that a Detection's fields can have. The core loads this only for a type checker."""
+
+from typing import Literal
+
+Confidence = Literal["low", "medium", "high"]
+"""How firm a claim is: a place where a person may be typing, a fingerprint, or a marker."""
+Mode = Literal["agent", "harness"]
+"""A command in the agent's shell, or a hook or an MCP server that it started."""
+Operator = Literal["ci", "agent", "interactive", "unknown"]
+"""Who is in charge of a process."""
+Parent = Literal["node", "python", "shell", "other"]
+"""The kind of program that started a process."""
+Source = Literal["environment", "path", "process", "file", "user-agent"]
+"""Where a piece of evidence was found."""
+Surface = Literal["cli", "editor", "desktop", "sdk", "cloud"]
+"""Where an agent is used."""

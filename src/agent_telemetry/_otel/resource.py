@@ -1,0 +1,96 @@
+"""The agent's attributes on a resource."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from opentelemetry.sdk.resources import Resource, ResourceDetector
+
+from .._guard import guard
+from .._outputs.fields import RESOURCE_FIELDS, RESOURCE_PREFIX, check_options, resource_values
+from .._records import Detection
+
+
+class AgentResourceDetector(ResourceDetector):
+    """Gives the agent's attributes, less those that `OTEL_RESOURCE_ATTRIBUTES` gives.
+
+    Leaving those out lets the variable win in whatever order the detectors run.
+
+    Args:
+        prefix: The start of each key, with its separator.
+        fields: The ends of the keys: any of `name`, `conversation` and Detection's fields but
+            `stack` and `claims`. None gives `name`, `version`, `mode`, `confidence`, `operator` and
+            `headless`.
+        detection: The Detection to show. None takes `current()`.
+
+    Raises:
+        TypeError: If an argument has the wrong type.
+        ValueError: If a field is not known.
+    """
+
+    __module__ = "agent_telemetry.otel"  # A pickle then names the public module.
+
+    def __init__(
+        self,
+        *,
+        prefix: str = RESOURCE_PREFIX,
+        fields: Iterable[str] | None = None,
+        detection: Detection | None = None,
+    ) -> None:
+        super().__init__()
+        self._fields = check_options(prefix, fields, detection, RESOURCE_FIELDS)
+        self._prefix, self._detection = prefix, detection
+
+    def detect(self) -> Resource:
+        """Make the resource. The SDK calls this.
+
+        Returns:
+            A resource with the agent's attributes alone.
+        """
+        with guard("making the resource"):  # The SDK would log an exception's text.
+            ours = resource_values(self._detection, self._prefix, self._fields)
+            theirs = _keys_in_environment()
+            return Resource({key: value for key, value in ours.items() if key not in theirs})
+        return Resource.get_empty()
+
+
+def agent_resource(
+    attributes: Mapping[str, Any] | None = None,
+    *,
+    prefix: str = RESOURCE_PREFIX,
+    fields: Iterable[str] | None = None,
+    detection: Detection | None = None,
+) -> Resource:
+    """`Resource.create(attributes)`, plus the agent's attributes.
+
+    Args:
+        attributes: Your own, such as `service.name`. They win over ours.
+        prefix: The start of each key, with its separator.
+        fields: The ends of the keys: any of `name`, `conversation` and Detection's fields but
+            `stack` and `claims`. None gives `name`, `version`, `mode`, `confidence`, `operator` and
+            `headless`.
+        detection: The Detection to show. None takes `current()`.
+
+    Returns:
+        The resource for a tracer, meter or logger provider. It never changes afterwards.
+
+    Raises:
+        TypeError: If an argument has the wrong type.
+        ValueError: If a field is not known.
+    """
+    if not isinstance(attributes, Mapping | None):
+        raise TypeError(f"attributes must be a mapping or None, not {type(attributes).__name__}")
+    ours = AgentResourceDetector(prefix=prefix, fields=fields, detection=detection).detect()
+    created = Resource.create(dict(attributes or {}))
+    # With the entry point on, `create` ran a detector of ours that knows none of these options.
+    stale = {prefix + field for field in RESOURCE_FIELDS}
+    stale -= {*(attributes or ()), *_keys_in_environment()}
+    kept = {key: value for key, value in created.attributes.items() if key not in stale}
+    return ours.merge(Resource(kept, created.schema_url))
+
+
+def _keys_in_environment() -> set[str]:
+    pairs = os.environ.get("OTEL_RESOURCE_ATTRIBUTES", "").split(",")
+    return {pair.partition("=")[0].strip() for pair in pairs if "=" in pair}

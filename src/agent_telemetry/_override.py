@@ -1,0 +1,83 @@
+"""An invented Detection, and the block in which it is the current one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import _state
+from ._records import MODES, OTHER, RANK, Claim, Detection, operator_of
+from ._text import parse_version
+
+_FLAG = (True, False)
+_CHOICES: dict[str, tuple[object, ...]] = {
+    "mode": (*MODES, None),
+    "headless": (*_FLAG, None),
+    "confidence": (*RANK, None),
+    "source": ("environment", "path", "process", "file", "user-agent", None),
+    "operator": ("ci", "agent", "interactive", "unknown"),
+    "surface": ("cli", "editor", "desktop", "sdk", "cloud", None),
+    "sandboxed": (True, None),
+    "network_blocked": (True, None),
+    "parent": ("node", "python", "shell", "other"),
+    **dict.fromkeys(("corroborated", "ambiguous", "ci", "interactive", "do_not_track"), _FLAG),
+}
+
+
+class OverrideBlock:
+    """Not `contextmanager`, which is also a decorator that would hide a test class's tests."""
+
+    def __init__(self, override: _state.Override) -> None:
+        self._override = override
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The pickles of 0.1.0 hold only a Detection.
+        self._override = state.get("_override") or _state.Override(state["_detection"], None)
+
+    def __enter__(self) -> Detection:
+        _state.overrides.append(self._override)
+        _state.refresh_active()
+        return self._override.detection
+
+    def __exit__(self, *_: object) -> None:
+        # By identity, since blocks in different threads can end in any order.
+        _state.overrides.pop([id(each) for each in _state.overrides].index(id(self._override)))
+        _state.refresh_active()
+
+
+def detection_of(fields: dict[str, Any]) -> Detection:
+    """The given fields, checked, with the others filled in as detection would."""
+    given = Detection(**fields)
+    for field, choices in _CHOICES.items():
+        if getattr(given, field) not in choices:
+            raise ValueError(f"{field} must be one of: {', '.join(map(str, choices))}")
+    if given.version is not None and given.version != parse_version(str(given.version)):
+        raise ValueError("version must be None or a string of one to three dotted numbers")
+
+    derived: dict[str, Any] = {}
+    if given.agent is not None:
+        name, confidence = _known_name(given.agent), given.confidence or "high"
+        source, signal = given.source or "environment", given.signal or "AGENT_TELEMETRY_AGENT"
+        fields = {**fields, "agent": name}
+        derived = {
+            "vendor": _state.registry.entry(name).vendor,
+            "confidence": confidence,
+            "source": source,
+            "signal": signal,
+            "stack": () if confidence == "low" else (name,),
+            "claims": (Claim(name, confidence, source, signal),),
+        }
+    found = Detection(**{**derived, **fields})
+    operator = operator_of(ci=found.ci, agent=bool(found.stack), interactive=found.interactive)
+    return found._replace(
+        operator=fields.get("operator", operator),
+        stack=tuple(map(_known_name, found.stack)),
+        claims=tuple(found.claims),
+    )
+
+
+def _known_name(name: object) -> str:
+    agent = _state.registry.find(name) if isinstance(name, str) else None
+    if agent is None and name != OTHER:
+        choices = ", ".join(sorted(_state.registry.agents))
+        raise ValueError(f"agent must be None, other, a registered name, or one of: {choices}")
+    return agent.name if agent else OTHER

@@ -1,0 +1,73 @@
+"""`instrument`, and where it hooks into each kind of HTTP client."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, TypeVar
+
+from ..._callers.wire import DEFAULT_PREFIX, Style, check_prefix, check_style
+from .hosts import HostRules, parse_hosts
+from .httpx_hooks import AsyncRequestHook, RequestHook, attach_to_httpx
+from .requests_session import attach_to_session
+
+Client = TypeVar("Client")
+
+
+def instrument(
+    client: Client,
+    *,
+    hosts: Iterable[str],
+    header_prefix: str = DEFAULT_PREFIX,
+    style: Style = "ai-agent",
+) -> Client:
+    """Have an HTTP client name the agent to some hosts, and to no other, even after a redirect.
+
+    Each request to them gets `client_headers()` and the suffix of `user_agent()`. A second call
+    adds hosts.
+
+    Args:
+        client: An httpx client (sync or async), a requests session or a urllib opener.
+        hosts: Names or addresses, each with an optional port. They must match exactly.
+        header_prefix: What comes before `-Client-` in the names of the client headers.
+        style: The User-Agent's suffix: `AI-Agent/<name>`, or with `client-signals` that project's
+            bracket.
+
+    Returns:
+        The same client.
+
+    Raises:
+        TypeError: If `client` is no such client, or `hosts` is not a list.
+        ValueError: If there is no host, or a host, the prefix or the style is malformed.
+    """
+    options = check_prefix(header_prefix), check_style(style)
+    rules = HostRules(dict.fromkeys(parse_hosts(hosts), options))
+    _adapter_for(client)(client, rules)
+    return client
+
+
+def _attach_to_opener(opener: Any, rules: HostRules) -> None:
+    from .urllib_opener import attach_to_opener  # urllib.request is costly, and loaded by now.
+
+    attach_to_opener(opener, rules)
+
+
+# By name, so that no client library is imported.
+_ADAPTERS: dict[tuple[str, str], Callable[[Any, HostRules], None]] = {
+    ("httpx", "Client"): partial(attach_to_httpx, RequestHook),
+    ("httpx", "AsyncClient"): partial(attach_to_httpx, AsyncRequestHook),
+    ("httpx2", "Client"): partial(attach_to_httpx, RequestHook),
+    ("httpx2", "AsyncClient"): partial(attach_to_httpx, AsyncRequestHook),
+    ("requests", "Session"): attach_to_session,
+    ("urllib", "OpenerDirector"): _attach_to_opener,
+}
+
+
+def _adapter_for(client: object) -> Callable[[Any, HostRules], None]:
+    for cls in type(client).__mro__:
+        if adapter := _ADAPTERS.get((cls.__module__.partition(".")[0], cls.__name__)):
+            return adapter
+    raise TypeError(
+        "client must be an httpx.Client, httpx.AsyncClient, requests.Session or "
+        f"urllib.request.OpenerDirector, not {type(client).__name__}"
+    )

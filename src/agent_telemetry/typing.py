@@ -1,0 +1,35 @@
+"""The types that the public functions take and return, for your annotations."""
+
+from ._callers.binding import CallerBlock
+from ._callers.caller import Caller
+from ._callers.compatible import Classification, LlmClient
+from ._callers.wire import Headers, Style
+from ._literals import Confidence, Mode, Operator, Parent, Source, Surface
+from ._outputs.run import Run, RunBlock
+from ._outputs.sink import Event, Sink
+from ._records import Capabilities, Claim, Detection, Process
+from .http._server.counting import Counter
+
+__all__ = [
+    "Caller",
+    "CallerBlock",
+    "Capabilities",
+    "Claim",
+    "Classification",
+    "Confidence",
+    "Counter",
+    "Detection",
+    "Event",
+    "Headers",
+    "LlmClient",
+    "Mode",
+    "Operator",
+    "Parent",
+    "Process",
+    "Run",
+    "RunBlock",
+    "Sink",
+    "Source",
+    "Style",
+    "Surface",
+]
