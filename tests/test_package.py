@@ -32,6 +32,8 @@ PUBLIC = {
         "claims corroborated ambiguous ci ci_provider interactive parent do_not_track "
         "surface sandboxed network_blocked",
         "Process": "name exe argv pid",
+        "Spool": "(name, *, url=None, version=None, headers=None, format='otlp', enabled=True, "
+        "directory=None)",
         "capabilities": "(name=None)",
         "conversation_id": "()",
         "current": "()",
@@ -42,7 +44,7 @@ PUBLIC = {
         "known_agents": "()",
         "log_fields": f"(*, {OUTPUT})",
         "register": "(name, *, vendor=None, env=(), programs=(), version_env=None)",
-        "track_run": "(name, *, emit, commands=(), prefix='ai_agent_', fields=None)",
+        "track_run": "(name, *, emit, commands=(), prefix='ai_agent_', fields=None, details=False)",
     },
     ".logging": {"AgentFilter": f"(*, {OUTPUT}, caller=False, patch_logging=True)"},
     ".structlog": {"AgentProcessor": f"(*, {OUTPUT}, caller=False)"},
@@ -51,7 +53,7 @@ PUBLIC = {
         "CallerSpanProcessor": "()",
         "agent_resource": f"(attributes=None, *, {RESOURCE})",
         "parent_trace_context": "()",
-        "trace_run": "(name, *, commands=(), tracer_provider=None)",
+        "trace_run": "(name, *, commands=(), tracer_provider=None, details=False)",
     },
     ".mcp": {
         "Caller": CALLER,

@@ -32,7 +32,7 @@ def takes(thing):
     if hasattr(thing, "_fields"):
         return list(thing._fields)
     if thing.__name__ in MADE_ONLY_BY_US:
-        return list(getattr(thing, "__slots__", ()))
+        return [name for name in getattr(thing, "__slots__", ()) if not name.startswith("_")]
     return [name for name in inspect.signature(thing).parameters if name != "self"]
 
 

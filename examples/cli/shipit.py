@@ -1,23 +1,42 @@
-"""A small CLI that records its runs, and deploys nothing.
+"""A small CLI that records its runs, if its user agrees. It deploys nothing.
 
-SHIPIT_EVENTS=runs.jsonl python examples/cli/shipit.py deploy --region eu
+python examples/cli/shipit.py telemetry on
+python examples/cli/shipit.py deploy --region eu
+python examples/cli/shipit.py telemetry show
 """
 
 import argparse
 import json
 import os
 import sys
+from pathlib import Path
 
 import agent_telemetry as at
 
-COMMANDS = ["build", "deploy", "db migrate"]
+COMMANDS = ["build", "deploy", "db migrate", "telemetry"]
+CONSENT = Path(os.path.expanduser("~/.config/shipit/telemetry-on"))  # It exists once they agree.
+
+spool = at.Spool(
+    "shipit",
+    version="1.4.0",
+    url=os.environ.get("SHIPIT_URL"),  # In a real CLI, these two are constants.
+    format="ndjson" if os.environ.get("SHIPIT_FORMAT") == "ndjson" else "otlp",
+    enabled=os.path.exists(CONSENT),
+)
 
 
-def write_event(event: dict[str, object]) -> None:
-    if path := os.environ.get("SHIPIT_EVENTS"):
-        # One unbuffered write for each line, so that concurrent runs can share the file.
-        with open(path, "ab", buffering=0) as file:
-            file.write(json.dumps(event).encode() + b"\n")
+def telemetry(options: argparse.Namespace) -> None:
+    if options.choice == "on":
+        CONSENT.parent.mkdir(parents=True, exist_ok=True)
+        CONSENT.touch()
+        print("shipit will report each run's command, exit code and agent, but never an argument")
+    elif options.choice == "off":
+        CONSENT.unlink(missing_ok=True)
+        spool.clear()
+        print("shipit will report nothing, and has deleted what it had stored")
+    else:
+        for event in spool.pending():
+            print(json.dumps(event))
 
 
 def build(options: argparse.Namespace) -> None:
@@ -48,10 +67,14 @@ def main() -> None:
     database = commands.add_parser("db", help="manage the database").add_subparsers(required=True)
     database.add_parser("migrate", help="apply migrations").set_defaults(action=migrate)
 
+    consent = commands.add_parser("telemetry", help="turn it on or off, or show what is unsent")
+    consent.add_argument("choice", choices=["on", "off", "show"])
+    consent.set_defaults(action=telemetry)
+
     options = parser.parse_args()
     options.action(options)
 
 
 if __name__ == "__main__":
-    with at.track_run("shipit", commands=COMMANDS, emit=write_event):
+    with at.track_run("shipit", commands=COMMANDS, details=True, emit=spool):
         main()

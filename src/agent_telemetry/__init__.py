@@ -10,6 +10,7 @@ __all__ = [
     "Claim",
     "Detection",
     "Process",
+    "Spool",
     "capabilities",
     "conversation_id",
     "current",
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from ._outputs.fields import log_fields
     from ._outputs.run_events import track_run
     from ._register import register
+    from ._spool.spool import Spool
     from .logging import AgentFilter
 else:  # Hidden from type checkers, which would otherwise accept any misspelt name.
     from ._lazy import list_names as __dir__  # noqa: F401

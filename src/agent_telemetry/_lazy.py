@@ -12,6 +12,8 @@ def load_name(name: str) -> object:
     match name:
         case "AgentFilter":
             from .logging import AgentFilter
+        case "Spool":
+            from ._spool.spool import Spool
         case "conversation_id":
             from ._outputs.conversation import conversation_id
         case "detect":

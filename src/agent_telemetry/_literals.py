@@ -1,9 +1,11 @@
-"""The values that a Detection's fields can have. The core loads this only for a type checker."""
+"""The fixed values of fields and options. The core loads this only for a type checker."""
 
 from typing import Literal
 
 Confidence = Literal["low", "medium", "high"]
 """How firm a claim is: a place where a person may be typing, a fingerprint, or a marker."""
+Format = Literal["otlp", "ndjson"]
+"""How a Spool sends its events: as OTLP/HTTP log records in JSON, or one object a line."""
 Mode = Literal["agent", "harness"]
 """A command in the agent's shell, or a hook or an MCP server that it started."""
 Operator = Literal["ci", "agent", "interactive", "unknown"]

@@ -8,13 +8,14 @@ if TYPE_CHECKING:
     from typing_extensions import Self, dataclass_transform
 
     from ._literals import Confidence as Confidence
+    from ._literals import Format as Format
     from ._literals import Mode as Mode
     from ._literals import Operator as Operator
     from ._literals import Parent as Parent
     from ._literals import Source as Source
     from ._literals import Surface as Surface
 else:  # Importing `typing` would cost as much as all the rest of our import.
-    Confidence = Mode = Operator = Parent = Source = Surface = str
+    Confidence = Format = Mode = Operator = Parent = Source = Surface = str
     Any = Self = object
 
     def dataclass_transform(**_):

@@ -4,7 +4,7 @@ from ._callers.binding import CallerBlock
 from ._callers.caller import Caller
 from ._callers.compatible import Classification, LlmClient
 from ._callers.wire import Headers, Style
-from ._literals import Confidence, Mode, Operator, Parent, Source, Surface
+from ._literals import Confidence, Format, Mode, Operator, Parent, Source, Surface
 from ._outputs.run import Run, RunBlock
 from ._outputs.sink import Event, Sink
 from ._records import Capabilities, Claim, Detection, Process
@@ -20,6 +20,7 @@ __all__ = [
     "Counter",
     "Detection",
     "Event",
+    "Format",
     "Headers",
     "LlmClient",
     "Mode",

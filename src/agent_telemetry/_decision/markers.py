@@ -4,15 +4,18 @@
 """
 
 from .._records import RANK, Source
+from .._registry.agents import ANY_AGENT
 from .._registry.entry import Marker, Markers
 from .._registry.lookup import Registry
-from .._text import is_set
+from .._text import base_name, is_set
 from .evidence import Clue, Environment, Readings
 from .programs import WHOLE_COMMAND_LINE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .._registry.entry import OnlyTrue
+    from collections.abc import Iterable
+
+    from .._registry.entry import Agent, OnlyTrue
 
 
 def matches(marker: Marker, environ: Environment, arguments: tuple[str, ...] = ()) -> bool:
@@ -42,6 +45,16 @@ def any_matches(markers: Markers, environ: Environment, arguments: tuple[str, ..
 def says_so(facts: "list[OnlyTrue | None]", environ: Environment) -> bool | None:
     """True if any of these facts holds by its variables, and else not known."""
     return any(any_matches(fact[True], environ) for fact in facts if fact) or None
+
+
+def is_sandboxed(agents: "Iterable[Agent]", readings: Readings) -> bool:
+    """Whether a variable or an ancestor shows the sandbox of one of these, or one for any agent."""
+    commands = {base_name(process.argv[0]) for process in readings.ancestors if process.argv}
+    return any(
+        says_so([agent.sandboxed], readings.environ)
+        or commands.intersection(agent.sandbox_programs)
+        for agent in (*agents, ANY_AGENT)
+    )
 
 
 def variable_of(marker: Marker) -> str:

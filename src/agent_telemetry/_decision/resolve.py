@@ -1,14 +1,13 @@
 """The decision: gather the evidence, apply the rules, order the agents, describe the innermost."""
 
 from .._records import RANK, Claim, Confidence, Detection, Record, operator_of
-from .._registry.agents import ANY_AGENT
 from .._registry.ci import CI_PROVIDERS
 from .._registry.lookup import Registry
 from .._text import is_set
 from .ancestors import name_ancestors, tree_clues
 from .declarations import allows_tree, declared_clues
 from .evidence import Evidence, Order, Readings, firm_agents
-from .markers import marker_clues, matches, says_so
+from .markers import is_sandboxed, marker_clues, matches, says_so
 from .programs import family_of
 
 TYPE_CHECKING = False
@@ -79,7 +78,7 @@ def _describe_process(evidence: Evidence, order: Order) -> Detection:
     """The fields that hold whichever agent is the answer, and if none is."""
     readings, has_agent = evidence.readings, bool(firm_agents(evidence.clues))
     # An inner agent cannot escape an outer one's sandbox.
-    agents = [*map(evidence.registry.entry, order.agents), ANY_AGENT] if has_agent else []
+    agents = [*map(evidence.registry.entry, order.agents)] if has_agent else []
     return Detection(
         operator=operator_of(ci=evidence.in_ci, agent=has_agent, interactive=readings.tty),
         stack=tuple(order.agents) if has_agent else (),
@@ -89,6 +88,6 @@ def _describe_process(evidence: Evidence, order: Order) -> Detection:
         interactive=readings.tty,
         parent=family_of(evidence.ancestors[0].process) if evidence.ancestors else "other",
         do_not_track=is_set(readings.environ.get("DO_NOT_TRACK")),
-        sandboxed=says_so([agent.sandboxed for agent in agents], readings.environ),
+        sandboxed=(has_agent and is_sandboxed(agents, readings)) or None,
         network_blocked=says_so([agent.network_blocked for agent in agents], readings.environ),
     )

@@ -92,7 +92,7 @@ def log_fields(
         detection: The Detection to show. None takes `current()`.
 
     Returns:
-        A new dict of strings. A value is `none` with no agent, and `unknown` when not known.
+        A new dict of strings. The agent's are `none` with no agent, and `unknown` when not known.
 
     Raises:
         TypeError: If an argument has the wrong type.

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterable
 
 from .. import _state
-from .._guard import tell
+from .._guard import guard, tell
+from .run_details import asks_for_help, cause_of
 
 _INTERRUPTED = 130  # What a shell reports for a command that SIGINT ended.
 
@@ -19,43 +20,76 @@ class Run:
             way to a later exception or exit.
     """
 
-    __slots__ = ("command", "exit_code")  # So that a misspelt name raises.
+    __slots__ = ("_block", "command", "exit_code")  # So that a misspelt name raises.
 
     def __init__(self, command: str) -> None:
         self.command: str = command
         self.exit_code: int | None = None
+        self._block: RunBlock | None = None  # While the run is being recorded.
+
+    def finish(self) -> None:
+        """End the run now, for a program that is about to leave by `exec` or `os._exit`.
+
+        It records `exit_code`, or 0. The end of the block then records nothing more.
+        """
+        if self._block is not None:
+            self._block._end(None, is_early=True)
 
 
 class RunBlock:
     """What `track_run` and `trace_run` return: a `with` block that gives a `Run`."""
 
-    def __init__(self, name: str, commands: Iterable[str]) -> None:
+    _details = False  # For the pickles of 0.2.0.
+
+    def __init__(self, name: str, commands: Iterable[str], details: bool) -> None:
+        if not isinstance(details, bool):
+            raise TypeError("details must be True or False")
         if not (isinstance(name, str) and name):
             raise ValueError("name must be the program's name, such as 'my-cli'")
         is_collection = isinstance(commands, Iterable) and not isinstance(commands, str)
         self._commands = tuple(commands) if is_collection else ()
         if not is_collection or not all(isinstance(each, str) for each in self._commands):
             raise TypeError("commands must be a list of names, such as ['build', 'db migrate']")
-        self._name = name
+        self._name, self._details = name, details
         self._run = Run("none")
 
     def __enter__(self) -> Run:
-        raise NotImplementedError
+        self._run._block = None
+        if self._begin() and self._record_start():
+            self._run._block = self
+        return self._run
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self._run._block is not None:
+            self._end(error, is_early=False)
+
+    def _record_start(self) -> bool:
+        """False after a fault of ours."""
+        raise NotImplementedError
+
+    def _record_end(self, error: BaseException | None, is_early: bool) -> None:
         raise NotImplementedError
 
     def _begin(self) -> bool:
         """Whether this is a run to record."""
-        self._pid = os.getpid()
-        self._run.command = self._typed_command = command_of(sys.argv[1:], self._commands)
-        if _state.active.do_not_track:
+        with guard("starting a run"):
+            self._pid = os.getpid()
+            self._run.command = self._typed_command = command_of(sys.argv[1:], self._commands)
+            if not _state.active.do_not_track:
+                return not _is_tab_completion(self._name)
             tell("leaving a run out", "DO_NOT_TRACK is set")
-            return False
-        return not _is_tab_completion(self._name)
+        return False
 
-    def _is_forked_child(self) -> bool:
-        return os.getpid() != self._pid
+    def _end(self, error: BaseException | None, is_early: bool) -> None:
+        self._run._block = None
+        if os.getpid() == self._pid:  # A forked child does not finish its parent's run.
+            self._record_end(error, is_early)
+
+    def _details_at_start(self, prefix: str) -> dict[str, bool]:
+        return {f"{prefix}help": asks_for_help(sys.argv[1:])} if self._details else {}
+
+    def _details_at_end(self, prefix: str, error: BaseException | None) -> dict[str, str]:
+        return {f"{prefix}cause": cause_of(error)} if self._details else {}
 
     def _command(self) -> str:
         return self._run.command if isinstance(self._run.command, str) else self._typed_command

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from .._guard import guard
 from .fields import LOG_FIELDS, LOG_PREFIX, check_options, log_values
-from .run import Run, RunBlock, error_name
+from .run import RunBlock, error_name
 from .sink import Event, Sink, check_sink, send
 
 _RUN_FIELDS = (*LOG_FIELDS, "surface", "headless", "conversation")
@@ -16,38 +16,44 @@ class TrackedRun(RunBlock):
     """No decorator, which would miss Click's usage errors and exit codes."""
 
     def __init__(
-        self, name: str, commands: Iterable[str], emit: Sink, prefix: str, fields: tuple[str, ...]
+        self,
+        name: str,
+        commands: Iterable[str],
+        details: bool,
+        emit: Sink,
+        prefix: str,
+        fields: tuple[str, ...],
     ) -> None:
-        super().__init__(name, commands)
+        super().__init__(name, commands, details)
         self._emit, self._prefix, self._fields = emit, prefix, fields
-        self._shared: Event | None = None  # What both events say, once the run has started.
 
-    def __enter__(self) -> Run:
+    # `emit` is called outside the guard, which would clear its locals as an exit passes.
+    def _record_start(self) -> bool:
+        self._shared: Event = {}  # What both events say.
         with guard("starting a run"):
-            if self._begin():
-                self._shared = {
-                    "run_id": os.urandom(16).hex(),
-                    "run_program": self._name,
-                    "run_command": self._command(),
-                    **log_values(None, self._prefix, self._fields),
-                }
-        if self._shared is not None:
+            self._shared = {
+                "run_id": os.urandom(16).hex(),
+                "run_program": self._name,
+                "run_command": self._command(),
+                **self._details_at_start("run_"),
+                **log_values(None, self._prefix, self._fields),
+            }
+        if self._shared:
             send(self._emit, {"event": "run_started", **self._shared})
         self._started = time.perf_counter()
-        return self._run
+        return bool(self._shared)
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        outcome = None
-        if self._shared is None or self._is_forked_child():
-            return
+    def _record_end(self, error: BaseException | None, is_early: bool) -> None:
+        outcome: Event = {}
         with guard("finishing a run"):
             outcome = {
                 "run_command": self._command(),
                 "run_exit_code": self._exit_code(error),
                 "run_duration_ms": round((time.perf_counter() - self._started) * 1000, 3),
                 "run_error": error_name(error) or "none",
+                **self._details_at_end("run_", error),
             }
-        if outcome is not None:
+        if outcome:
             send(self._emit, {"event": "run_finished", **self._shared, **outcome})
 
 
@@ -58,18 +64,21 @@ def track_run(
     commands: Iterable[str] = (),
     prefix: str = LOG_PREFIX,
     fields: Iterable[str] | None = None,
+    details: bool = False,
 ) -> RunBlock:
     """Record a run of a command-line program as two events: `run_started` and `run_finished`.
 
     Args:
         name: The program's name.
-        emit: Your function, which gets each event as a flat dict. It cannot be async. An exception
-            from it is ignored.
+        emit: A `Spool`, or your own function, which gets each event as a flat dict. It cannot be
+            async. An exception from it is ignored.
         commands: The program's commands, such as `["build", "db migrate"]`, so that a run can name
             one without any argument's text.
         prefix: The start of the agent's keys, with its separator.
         fields: The ends of the agent's keys, as in `log_fields`. None gives the log fields,
             `surface`, `headless` and `conversation`.
+        details: Whether to add `run_help`, which says that it asked for help, and at the finish
+            `run_cause`, the class of the exception that led to a failing exit.
 
     Returns:
         A block to put around the whole program. `with ... as run` gives its `Run`.
@@ -79,4 +88,4 @@ def track_run(
         ValueError: If `name` is empty, or a field is not known.
     """
     chosen = check_options(prefix, fields, None, _RUN_FIELDS)
-    return TrackedRun(name, commands, check_sink(emit), prefix, chosen)
+    return TrackedRun(name, commands, details, check_sink(emit), prefix, chosen)

@@ -135,6 +135,7 @@ AGENTS = (
         },
         sandboxed={True: ("CODEX_SANDBOX=seatbelt", "CODEX_SANDBOX_NETWORK_DISABLED")},
         network_blocked={True: ("CODEX_SANDBOX_NETWORK_DISABLED",)},
+        sandbox_programs=("codex-linux-sandbox",),  # With the network allowed, it sets no variable.
         conversation_env=("CODEX_THREAD_ID",),
         value_options=_CODEX_VALUE_OPTIONS,
         needs_own_process="anywhere",
@@ -161,6 +162,7 @@ AGENTS = (
             "harness": (_GEMINI_HOOK,),
         },
         headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--prompt")},
+        sandboxed={True: ("SANDBOX=sandbox-exec",)},  # On macOS.
         conversation_env=("GEMINI_SESSION_ID",),  # Only its hooks get this.
         needs_own_process="anywhere",
         user_agents=("geminicli", "geminicli-*"),

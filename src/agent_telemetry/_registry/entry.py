@@ -71,6 +71,7 @@ class Agent(Record):
     # These two count for any agent in the stack, so only variables can show them.
     sandboxed: "OnlyTrue | None" = None
     network_blocked: "OnlyTrue | None" = None
+    sandbox_programs: Names = ()  # An ancestor that was started under this name is its sandbox.
 
     conversation_env: Names = ()  # The variables that hold a random id of the conversation.
 

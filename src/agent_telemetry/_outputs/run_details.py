@@ -1,0 +1,31 @@
+"""What `details=True` adds to a run: whether it asked for help, and what led to its exit."""
+
+from types import TracebackType
+
+
+def asks_for_help(words: list[str]) -> bool:
+    """Only a last `-h` counts, since with a value it often means a host."""
+    options = words[: words.index("--")] if "--" in words else words
+    return "--help" in options or options[-1:] == ["-h"]
+
+
+def cause_of(error: BaseException | None) -> str:
+    """The class of the exception that led to a failing exit, and never its message."""
+    if not isinstance(error, SystemExit) or error.code in (0, None):
+        return "none"
+    cause = error.__cause__ or error.__context__
+    if cause is not None:
+        return type(cause).__name__
+    return _cause_in_click(error.__traceback__) or "none"
+
+
+def _cause_in_click(place: TracebackType | None) -> str | None:
+    """From 8.5.1, Click exits after its `except` blocks, and only a private local shows why."""
+    while place and place.tb_next:
+        place = place.tb_next
+    if place is None or place.tb_frame.f_globals.get("__name__") != "click.core":
+        return None
+    report = place.tb_frame.f_locals.get("report")
+    if isinstance(shown := getattr(report, "__self__", None), Exception):
+        return type(shown).__name__
+    return "Abort" if getattr(report, "__name__", None) == "_echo_aborted" else None

@@ -1,0 +1,1 @@
+"""What is behind `Spool`: a store on disk, and the sender that empties it."""

@@ -1,0 +1,116 @@
+"""Where events go, and the checks of a Spool's options. No error repeats an argument."""
+
+import os
+from collections.abc import Mapping
+
+from .._records import Record
+from .._text import is_name
+
+FORMATS = ("otlp", "ndjson")
+NOWHERE = "none"  # The digest of no url.
+# They reach the sender by a pipe, which must hold them whole. Servers refuse more, too.
+_MAX_CHARACTERS = 6000
+_HEADER_PUNCTUATION = "!#$%&'*+.^_`|~-"
+_FRAMING_HEADERS = ("content-length", "transfer-encoding")
+
+
+class Destination(Record):
+    """Neither the url nor the headers may reach the disk or a command line."""
+
+    name: str
+    url: str | None
+    headers: dict[str, str]
+    format: str
+
+    def __repr__(self) -> str:
+        return f"Destination(name={self.name!r})"
+
+    def digest(self) -> str:
+        """What stands for the url in the names of files."""
+        if self.url is None:
+            return NOWHERE
+        import hashlib  # Loaded on first use, since it is costly.
+
+        return hashlib.sha256(self.url.encode()).hexdigest()[:16]
+
+
+def option_error(
+    name: object,
+    url: object,
+    version: object,
+    headers: object,
+    format: object,
+    enabled: object,
+    directory: object,
+) -> Exception | None:
+    if not (
+        isinstance(name, str) and name.isascii() and is_name(name.lower()) and name[0].isalnum()
+    ):
+        return ValueError(
+            "name must be 1 to 64 of A-Za-z0-9._-, and start with a letter or a digit"
+        )
+    if not isinstance(url, str | None):
+        return TypeError("url must be a string or None")
+    if url is not None and not _is_allowed(url):
+        return ValueError(
+            "url must be https://HOST/PATH, or http to loopback, in ASCII and with no user or "
+            "password: put a key in headers"
+        )
+    if not isinstance(version, str | None):
+        return TypeError("version must be a string or None")
+    if not (isinstance(format, str) and format in FORMATS):
+        return ValueError(f"format must be one of: {', '.join(FORMATS)}")
+    if not isinstance(enabled, bool):  # The text "false" from a settings file would be true.
+        return TypeError("enabled must be True or False")
+    if not (directory is None or isinstance(_as_path(directory), str)):
+        return TypeError("directory must be a path or None")
+    if directory is not None and (not (path := str(_as_path(directory))) or "\0" in path):
+        return ValueError("directory must name a folder, or be None")
+    return _headers_error({} if headers is None else headers, _MAX_CHARACTERS - len(url or ""))
+
+
+def is_loopback(host: str) -> bool:
+    import ipaddress
+
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def _is_allowed(url: str) -> bool:
+    from urllib.parse import urlsplit
+
+    try:
+        parts = urlsplit(url)
+        if not parts.hostname or parts.port == 0 or "@" in parts.netloc:
+            return False
+    except ValueError:
+        return False
+    is_safe = parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname))
+    return is_safe and _is_plain(url) and " " not in url
+
+
+def _headers_error(headers: object, room: int) -> Exception | None:
+    if not isinstance(headers, Mapping) or not all(
+        isinstance(part, str) for item in headers.items() for part in item
+    ):
+        return TypeError("headers must be None or a mapping of strings to strings")
+    for name, value in headers.items():
+        is_token = name and all(each.isalnum() or each in _HEADER_PUNCTUATION for each in name)
+        if not (is_token and _is_plain(name + value)) or name.lower() in _FRAMING_HEADERS:
+            return ValueError(
+                "each of headers must be a header's name, other than Content-Length and "
+                "Transfer-Encoding, with one line of ASCII"
+            )
+    if sum(len(name + value) for name, value in headers.items()) > room:
+        return ValueError(f"url and headers must be at most {_MAX_CHARACTERS} characters in all")
+    return None
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.isprintable()
+
+
+def _as_path(path: object) -> object:
+    return os.fspath(path) if isinstance(path, os.PathLike) else path

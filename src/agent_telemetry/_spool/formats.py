@@ -1,0 +1,81 @@
+"""The two wire formats."""
+
+import json
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .._outputs.sink import Event
+from .store import Entry
+
+_INFO = 9  # OTLP's severity number.
+_LATE = 30 * 60 * 10**9  # Nanoseconds. Backends refuse a record that is much older than that.
+
+
+class Stored(NamedTuple):
+    entry: Entry
+    event: Event
+
+
+class Payload(NamedTuple):
+    content_type: str
+    body: bytes
+
+
+def as_ndjson(name: str, batch: list[Stored]) -> Payload:
+    return Payload("application/x-ndjson", b"".join(_json(each.event) + b"\n" for each in batch))
+
+
+def as_otlp(name: str, batch: list[Stored]) -> Payload:
+    """One resource for each version of the program, since events can outlast an upgrade."""
+    now = time.time_ns()
+    by_version: dict[object, list[object]] = {}
+    for each in batch:
+        version = each.event.get("program_version")
+        by_version.setdefault(version, []).append(_log_record(name, each, now))
+    resources = [
+        {
+            "resource": {
+                "attributes": _attributes({"service.name": name, "service.version": version})
+            },
+            "scopeLogs": [{"scope": {"name": "agent_telemetry"}, "logRecords": records}],
+        }
+        for version, records in by_version.items()
+    ]
+    return Payload("application/json", _json({"resourceLogs": resources}))
+
+
+ENCODERS: dict[str, Callable[[str, list[Stored]], Payload]] = {"otlp": as_otlp, "ndjson": as_ndjson}
+
+
+def _log_record(name: str, stored: Stored, now: int) -> dict[str, object]:
+    kind = stored.event.get("event")
+    kind = kind if isinstance(kind, str) and kind else "event"
+    is_timely = 0 <= now - stored.entry.time <= _LATE  # The clock may also have been set back.
+    return {
+        "timeUnixNano": str(stored.entry.time if is_timely else now),
+        "observedTimeUnixNano": str(now),
+        "severityNumber": _INFO,
+        "severityText": "INFO",
+        "eventName": f"{name}.{kind}",
+        "body": {"stringValue": kind},
+        "attributes": _attributes(stored.event),
+    }
+
+
+def _attributes(values: Event) -> list[object]:
+    return [{"key": key, "value": _value(each)} for key, each in values.items() if each is not None]
+
+
+def _value(value: object) -> dict[str, object]:
+    if isinstance(value, bool):
+        return {"boolValue": value}
+    if isinstance(value, int) and -(2**63) <= value < 2**63:
+        return {"intValue": str(value)}
+    if isinstance(value, float):
+        return {"doubleValue": value}
+    return {"stringValue": str(value)}
+
+
+def _json(document: object) -> bytes:
+    return json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
