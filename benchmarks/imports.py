@@ -29,6 +29,9 @@ LOADED_HOST = "import logging, structlog"
 UNDER_AN_AGENT = {"AI_AGENT": "claude-code_2-1-358_agent", "CLAUDECODE": "1"}
 NO_AGENT = f"import os; [*map(os.environ.pop, {list(UNDER_AN_AGENT)})]"
 ENV = UNDER_AN_AGENT | {f"VARIABLE_{index}": "value" for index in range(50)}
+PATHS = [str(Path(agent_telemetry.__file__).parent.parent), sysconfig.get_path("purelib")]
+# A search lists each folder of the path once, as a program's own import would have done.
+SET_UP = f"import sys; sys.path += {PATHS!r}; sys.meta_path[-1].find_spec('no_such_module')"
 TIMED = "import time; start = time.perf_counter()\n{}\nprint(time.perf_counter() - start)"
 WEIGHED = "import tracemalloc as t; t.start(); {}; print(t.get_traced_memory()[0])"
 
@@ -82,7 +85,4 @@ def _track_run(run: Callable[[str], float]) -> Row:
 
 
 def _run(python: str, code: str) -> float:
-    # A search lists each folder of the path once, as a program's own import would have done.
-    paths = [str(Path(agent_telemetry.__file__).parent.parent), sysconfig.get_path("purelib")]
-    setup = f"import sys; sys.path += {paths!r}; sys.meta_path[-1].find_spec('no_such_module')"
-    return float(subprocess.check_output([python, "-c", f"{setup}; {code}"], env=ENV))
+    return float(subprocess.check_output([python, "-c", f"{SET_UP}; {code}"], env=ENV))

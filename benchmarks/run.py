@@ -5,6 +5,7 @@ import os
 import platform
 
 import calls
+import delivery
 import growth
 import imports
 import logs
@@ -15,6 +16,7 @@ SUITES = {
     "logs": logs.rows,
     "calls": calls.rows,
     "mcp": mcp_calls.rows,
+    "delivery": delivery.rows,
     "growth": growth.rows,
 }
 

@@ -51,6 +51,15 @@ class ProcessSkipper:
             self.tried = True
             raise StartsAProcess("starts a process")
 
+    def pytest_terminal_summary(self, terminalreporter):
+        """So that nobody takes a skipped test of their own for one that passed."""
+        skipped, passed = (
+            {report.location[0] for report in terminalreporter.stats.get(outcome, [])}
+            for outcome in ("skipped", "passed")
+        )
+        if unchecked := sorted(skipped - passed):
+            terminalreporter.write_line(f"Only `make test` runs these: {', '.join(unchecked)}")
+
     def pytest_runtest_logstart(self):
         self.in_test, self.tried = True, False
 
@@ -104,4 +113,4 @@ def guard_caught_nothing():
     faults = [*guard.faults, *(FAULTS_FILE.read_text().split("\n") if FAULTS_FILE.exists() else [])]
     guard.faults.clear()
     FAULTS_FILE.unlink(missing_ok=True)
-    assert faults == []
+    assert faults == [], "the guard swallowed a fault of ours"

@@ -48,7 +48,10 @@ def test_block(page, index, tmp_path):
     else:
         (tmp_path / "block.py").write_text(code, "utf-8")
         command = [sys.executable, "block.py"]
-    output = run(*command, cwd=tmp_path, env=CLAUDE, stderr=subprocess.STDOUT).stdout
+    env = CLAUDE | {"HOME": str(tmp_path)}
+    if re.search(r"Spool\([^#)]*url=", code):  # Nothing of ours listens there.
+        env["DO_NOT_TRACK"] = "1"
+    output = run(*command, cwd=tmp_path, env=env, stderr=subprocess.STDOUT).stdout
     expected = expected.replace("\n...\n", "\n...")  # Such a line can also stand for no line.
     assert doctest.OutputChecker().check_output(expected, output, doctest.ELLIPSIS), output
 

@@ -41,10 +41,12 @@ def test_a_docstring_explains_each_argument_and_the_result(thing):
     parsed = griffe.Docstring(thing.__doc__ or "").parse("google", warnings=False)
     sections = {section.kind.value: section.value for section in parsed}
     explained = sections.get("parameters") or sections.get("attributes", [])
-    assert sections.get("text")
-    assert [each.name.lstrip("*") for each in explained if each.description] == takes(thing)
+    assert sections.get("text"), "write a docstring"
+    names = [each.name.lstrip("*") for each in explained if each.description]
+    assert names == takes(thing), "explain each argument under `Args:`, in order"
     if inspect.isfunction(thing):
-        assert ("returns" in sections) == (typing.get_type_hints(thing)["return"] is not type(None))
+        has_result = typing.get_type_hints(thing)["return"] is not type(None)
+        assert ("returns" in sections) == has_result, "explain a result under `Returns:`"
 
 
 def classes_in(hint):
@@ -59,7 +61,7 @@ def test_each_type_of_ours_in_a_signature_is_in_the_typing_module(thing):
     is_built = inspect.isclass(thing) and not hasattr(thing, "_fields")
     hints = typing.get_type_hints(thing.__init__ if is_built else thing)
     used = {cls.__name__ for cls in classes_in(list(hints.values()))}
-    assert used <= set(our_typing.__all__)
+    assert used <= set(our_typing.__all__), "add the type to agent_telemetry/typing.py"
 
 
 def test_the_values_of_a_field_can_be_listed():

@@ -6,18 +6,10 @@ import subprocess
 import sys
 from collections import Counter
 
-import pytest
-from support import CLAUDE, PATIENCE, ROOT, clean_env, not_on_windows, run
+from support import CLAUDE, PATIENCE, ROOT, clean_env, not_on_windows
 
 PAGE = (ROOT / "docs/run-recipes.md").read_text("utf-8")
 RECIPES = dict(re.findall(r"```python\n# (\w+)\.py\n(.*?)```", PAGE, re.DOTALL))
-WORK = 'print("built")'
-SET_UP_IN_MID_RUN = {
-    "to_structlog": "structlog.configure([], structlog.make_filtering_bound_logger(40))",
-    "to_logging": (
-        "import logging.config; logging.config.dictConfig({'version': 1}); logging.basicConfig()"
-    ),
-}
 
 
 @not_on_windows("an append is not atomic on Windows, as the recipe says")
@@ -51,13 +43,17 @@ for _ in range({runs_each}):
     assert set(Counter(e["run_id"] for e in events).values()) == {2}
 
 
-@pytest.mark.parametrize("name", SET_UP_IN_MID_RUN)
-def test_both_events_survive_a_cli_that_sets_up_its_logging_and_fails(name):
-    program = RECIPES[name].replace(WORK, f"{SET_UP_IN_MID_RUN[name]}; raise SystemExit(3)")
-    done = run(sys.executable, "-c", program, "build", env=CLAUDE, status=3)
-    events = [json.loads(line) for line in done.stderr.splitlines()]
-    assert [(e["event"], e["run_command"], e.get("run_exit_code")) for e in events] == [
-        ("run_started", "build", None),
-        ("run_finished", "build", 3),
+def test_the_readmes_cli_reaches_the_example_receiver(tmp_path):
+    readme = (ROOT / "README.md").read_text("utf-8")
+    (program,) = [
+        code for code in re.findall(r"```python\n(.*?)```", readme, re.DOTALL) if "Spool" in code
     ]
-    assert not done.stdout
+    with serve(sys.executable, ROOT / "examples/receiver.py", "{port}") as receiver:
+        program = program.replace("4318", str(receiver.port))
+        env = CLAUDE | {"HOME": str(tmp_path), "LOCALAPPDATA": str(tmp_path)}
+        run(sys.executable, "-c", program, "build", env=env)
+        arrived = receiver._log.with_name("runs.jsonl")
+        lines = eventually(lambda: whole_lines(arrived.read_text())[1:])
+        run(sys.executable, "-c", program.partition("with at")[0] + "spool.clear()", env=env)
+    finished = json.loads(lines[0])
+    assert (finished["run_command"], finished["ai_agent_name"]) == ("build", "claude-code")

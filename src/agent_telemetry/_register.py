@@ -33,7 +33,8 @@ def register(
 
     Raises:
         TypeError: If `env` or `programs` is not a list of strings.
-        ValueError: If a name is malformed or reserved, or a marker can never match.
+        ValueError: If a name, the vendor or a variable is malformed or reserved, or a marker can
+            never match.
     """
     if not (isinstance(name, str) and is_name(name)) or fold(name) in _RESERVED_NAMES:
         raise ValueError(

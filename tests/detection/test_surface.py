@@ -49,6 +49,10 @@ def test_surface(env, commands, surface):
     [
         ({"CODEX_SANDBOX_NETWORK_DISABLED": "1"}, ["claude"], True, True),
         ({"CURSOR_SANDBOX": "native"}, [], True, None),
+        ({"CODEX_THREAD_ID": "1"}, ["bash", "/opt/codex-linux-sandbox --"], True, None),
+        ({"CODEX_THREAD_ID": "1"}, ["codex exec codex-linux-sandbox"], None, None),
+        ({"GEMINI_CLI": "1", "SANDBOX": "sandbox-exec"}, [], True, None),
+        ({"GEMINI_CLI": "1", "SANDBOX": "staging"}, [], None, None),
         (CLAUDE | {"SANDBOX_RUNTIME": "1"}, [], True, None),
         (CLAUDE | {"CURSOR_SANDBOX": "enabled"}, [], None, None),
         ({"SANDBOX_RUNTIME": "1", "REPL_ID": "r"}, [], None, None),

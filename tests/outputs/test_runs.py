@@ -378,3 +378,61 @@ def test_a_sink_that_would_never_run_warns_at_set_up(sink):
 def test_a_plain_sink_does_not_warn(sink, recwarn):
     at.track_run("my-cli", emit=sink)
     assert not recwarn
+
+
+@pytest.mark.parametrize(
+    ("line", "is_help"),
+    [
+        ("--help", True),
+        ("build --help --all", True),
+        ("build -h", True),
+        ("build -h CANARY", False),
+        ("build -- --help", False),
+        ("build -- -h", False),
+        ("--helpful", False),
+        ("", False),
+    ],
+)
+def test_details_say_if_a_run_asked_for_help(spans, line, is_help):
+    sys.argv[1:], events = line.split(), []
+    with (
+        at.track_run("my-cli", emit=events.append, details=True),
+        trace_run("my-cli", tracer_provider=spans.provider, details=True),
+    ):
+        pass
+    (span,) = spans.get_finished_spans()
+    assert [event["run_help"] for event in events] == [is_help, is_help]
+    assert [event.get("run_cause") for event in events] == [None, "none"]
+    assert (span.attributes["run.help"], span.attributes["run.cause"]) == (is_help, "none")
+
+
+def test_finish_ends_a_run_once(spans):
+    events = []
+    with at.track_run("my-cli", emit=events.append) as tracked, spans.tracing() as traced:
+        for each in (tracked, traced):
+            each.exit_code = 3
+            each.finish()
+            each.exit_code = 4
+            each.finish()
+        assert len(events) == 2
+    (span,) = spans.get_finished_spans()
+    assert [event.get("run_exit_code") for event in events] == [None, 3]
+    assert (span.attributes["process.exit.code"], trace.get_current_span()) == (
+        3,
+        trace.INVALID_SPAN,
+    )
+
+
+def test_finish_saves_a_run_that_leaves_at_once():
+    code = """
+        import os, agent_telemetry as at
+        from opentelemetry.sdk.trace import TracerProvider, export
+        from agent_telemetry.otel import trace_run
+        provider = TracerProvider()
+        exporter = export.ConsoleSpanExporter(formatter=lambda span: "span")
+        provider.add_span_processor(export.BatchSpanProcessor(exporter))
+        with at.track_run("a", emit=lambda event: print(event["event"])) as tracked:
+            with trace_run("a", tracer_provider=provider) as traced:
+                tracked.finish(), traced.finish(), os._exit(0)
+    """
+    assert python(code).split() == ["run_started", "run_finished", "span"]

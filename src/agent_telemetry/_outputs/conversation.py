@@ -29,10 +29,9 @@ def _hashed_id(agent: str, pid: int | None) -> str | None:
     raw_id = _own_id(agent) or _launch_id(pid)
     if raw_id is None:
         return None
-    import hashlib  # Loaded on first use, since it is costly.
+    from .._digest import short_hash  # Loaded on first use: a run with no id needs none.
 
-    text = f"agent-telemetry:{agent}:{raw_id}"
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
+    return short_hash(f"agent-telemetry:{agent}:{raw_id}")
 
 
 def _own_id(agent: str) -> str | None:

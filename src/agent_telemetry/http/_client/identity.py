@@ -50,8 +50,8 @@ def user_agent(base: str, detection: Detection | None = None, *, style: Style = 
     Args:
         base: Your own, such as `my-cli/1.0`.
         detection: The Detection to send. None means `current()`.
-        style: The User-Agent's suffix: `AI-Agent/<name>`, or with `client-signals` that project's
-            bracket.
+        style: The User-Agent's suffix. `ai-agent` gives `AI-Agent/<name>`, and `client-signals`
+            gives `(interactive=...; parent=...; agent=<name>)`.
 
     Returns:
         `base` with one suffix, never two. It is unchanged under `DO_NOT_TRACK`, and in the

@@ -30,8 +30,8 @@ def instrument(
         client: An httpx client (sync or async), a requests session or a urllib opener.
         hosts: Names or addresses, each with an optional port. They must match exactly.
         header_prefix: What comes before `-Client-` in the names of the client headers.
-        style: The User-Agent's suffix: `AI-Agent/<name>`, or with `client-signals` that project's
-            bracket.
+        style: The User-Agent's suffix. `ai-agent` gives `AI-Agent/<name>`, and `client-signals`
+            gives `(interactive=...; parent=...; agent=<name>)`.
 
     Returns:
         The same client.
