@@ -104,3 +104,11 @@ def test_in_codexs_sandbox_an_unknown_sandbox_fails():
     assert faults(sandbox, "0.169.0", made_up_run(stack=["codex"], sandboxed=True)) == [
         "network_blocked is None, not True"
     ]
+
+
+def test_with_its_network_allowed_codexs_sandbox_must_still_be_known():
+    (sandbox,) = choose(["codex"], ["example-sandbox-network"])
+    assert faults(sandbox, "0.177.3", made_up_run(stack=["codex"], network_blocked=True)) == [
+        "sandboxed is None, not True",
+        "network_blocked is True, not None",
+    ]

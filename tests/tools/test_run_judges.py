@@ -1,18 +1,18 @@
 """The judges of conversation ids and of the example CLI's events."""
 
 import hashlib
-import json
 import shlex
+import shutil
 import subprocess
-import sys
 
 import pytest
 from probe.conversations import Conversations
-from probe.example import SCRIPT, event_faults
-from probe.inside import SHIPIT, script_model
+from probe.delivery import Watch
+from probe.example import LATER_RUN, SCRIPT, event_faults, judge_delivery, scripted_events
+from probe.inside import script_model
 from probe.model_server import ModelServer
 from probe.scenarios import choose
-from support import CLAUDE, PATIENCE, needs_linux, run
+from support import CLAUDE, PATIENCE, clean_env, needs_linux, run
 
 FIRST, SECOND = choose(["pi"], ["headless", "nested-in-claude-code"])
 OWN = hashlib.sha256(b"agent-telemetry:pi:raw").hexdigest()[:16]
@@ -60,7 +60,7 @@ def test_each_command_gets_a_turn_before_the_call_that_ends_the_run():
 UNTIL_THE_PROMPT = f"""
 PATH="$PATH:/usr/bin:/bin"
 mkfifo screen ended
-sleep() {{ cat ended; }}
+sleep() {{ [ ! -p ended ] || cat ended; }}
 timeout() {{
   shift
   exec 3<&0
@@ -69,21 +69,28 @@ timeout() {{
   kill -ALRM $!
   wait
   : >ended
+  rm ended
 }}
 """
 
 
-@needs_linux("the script uses GNU's timeout")
-def test_the_scripts_events_pass_and_altered_ones_fail(tmp_path):
-    shipit = shlex.join([sys.executable, str(SHIPIT)])
-    script = "\n".join(step.typed.replace("$SHIPIT", shipit) for step in SCRIPT)
-    env = CLAUDE | {"CLAUDE_CODE_SESSION_ID": "raw", "SHIPIT_EVENTS": str(tmp_path / "events")}
-    run("sh", "-c", UNTIL_THE_PROMPT + script, env=env, cwd=tmp_path, stderr=subprocess.STDOUT)
-    events = list(map(json.loads, (tmp_path / "events").read_text().splitlines()))
-    truth = "claude-code", hashlib.sha256(b"agent-telemetry:claude-code:raw").hexdigest()[:16]
+TRUTH = "claude-code", hashlib.sha256(b"agent-telemetry:claude-code:raw").hexdigest()[:16]
 
-    assert event_faults(events, *truth) == []
-    assert event_faults(events[:-1], *truth)
+
+@needs_linux("the script uses GNU's timeout")
+def test_the_scripts_events_arrive_and_pass_and_altered_ones_fail(tmp_path):
+    watch = Watch()
+    user = clean_env({"HOME": str(tmp_path), "TMPDIR": str(tmp_path)})
+    watch.agree(user)
+    shipit = shlex.join(watch.command)
+    script = "\n".join(step.typed.replace("$SHIPIT", shipit) for step in SCRIPT)
+    env = user | CLAUDE | {"CLAUDE_CODE_SESSION_ID": "raw"}
+    run("sh", "-c", UNTIL_THE_PROMPT + script, env=env, cwd=tmp_path, stderr=subprocess.STDOUT)
+    events = scripted_events(watch.finish(user)["events"])
+    shutil.rmtree(tmp_path / ".local")  # That ends the sender.
+
+    assert event_faults(events, *TRUTH) == []
+    assert event_faults(events[:-1], *TRUTH)
     for change in (
         {"run_exit_code": 1},
         {"run_command": "build"},
@@ -92,4 +99,60 @@ def test_the_scripts_events_pass_and_altered_ones_fail(tmp_path):
         {"ai_agent_conversation": "unknown"},
         {"run_error": "secret-region"},
     ):
-        assert len(event_faults([*events[:-1], events[-1] | change], *truth)) == 1, change
+        assert len(event_faults([*events[:-1], events[-1] | change], *TRUTH)) == 1, change
+
+
+def made_up_events():
+    """The script's, a microsecond apart from the start of 1970."""
+    events = []
+    for run_id, step in enumerate(SCRIPT):
+        start = {"event": "run_started", "run_id": run_id, "run_command": step.command}
+        start |= {"ai_agent_name": TRUTH[0], "ai_agent_conversation": TRUTH[1]}
+        finish = start | {"event": "run_finished", "run_exit_code": step.exit_code}
+        events += [start] if step.exit_code is None else [start, finish]
+    return [
+        event | {"event_id": n, "event_time": f"1970-01-01T00:00:00.{n:06}Z"}
+        for n, event in enumerate(events)
+    ]
+
+
+EVENTS = made_up_events()
+
+
+def judged(*, sandboxed=False, events=EVENTS, early=0, senders=((), ()), left=(), lag=0.25):
+    turns = [{"time": lag, "senders": list(pids)} for pids in ((), (), *senders)]
+    seen = {"events": events, "early": early, "turns": turns, "senders_left": list(left)}
+    return judge_delivery(seen, *TRUTH, sandboxed=sandboxed)
+
+
+@pytest.mark.parametrize(
+    ("senders", "left", "words"),
+    [
+        ([[7], [7]], [7], "the sender outlived the agent"),
+        ([[7], [7]], [8], "the sender outlived its tool call"),
+        ([[7], [8]], [8], "no sender outlived its tool call"),
+        ([[], []], [], "no sender outlived its tool call"),
+    ],
+)
+def test_a_sender_may_outlive_its_call_or_leave_events_to_the_later_run(senders, left, words):
+    rest = "5 events arrived before the later run and 12 after; the tool call returned in 0.25 s"
+    assert judged(senders=senders, left=left, early=5) == (f"{words}; {rest}", [])
+
+
+def test_repeats_disorder_and_the_later_runs_own_events_are_no_fault():
+    later = EVENTS[0] | {"event_id": "later", "run_command": LATER_RUN, "ai_agent_name": "none"}
+    assert judged(sandboxed=True, events=[later, *reversed(EVENTS), *EVENTS])[1] == []
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        ({"events": EVENTS[:-1]}, "the events are"),
+        ({"lag": 15}, "the tool call returned 15 s after the program"),
+        ({"sandboxed": True, "early": 1}, "events were sent from the sandbox"),
+        ({"sandboxed": True, "senders": [[], [7]]}, "a sender was started in the sandbox"),
+    ],
+)
+def test_a_lost_event_a_held_call_and_sending_from_a_sandbox_fail(change, fault):
+    (found,) = judged(**change)[1]
+    assert found.startswith(fault)

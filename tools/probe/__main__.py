@@ -10,6 +10,7 @@ import agent_telemetry
 
 from . import sentinels
 from .conversations import Conversations
+from .example import judge_delivery
 from .install import Installed, InstallError, install
 from .judge import faults
 from .recipes import RECIPES, Recipe
@@ -69,6 +70,8 @@ class Probe:
         found, wrong = done.report["detection"], faults(scenario, version, done)
         meaning, wrong_ids = self._conversations.judge(scenario, done.report)
         wrong += wrong_ids
+        if scenario.drives_example:
+            wrong += _delivery_faults(scenario, done)
         return [
             *start,
             version,
@@ -81,6 +84,17 @@ class Probe:
             _confirmed_files(scenario, installs, done) if scenario.plants else "",
             f"FAIL: {'; '.join(wrong)}" if wrong else "pass",
         ]
+
+
+def _delivery_faults(scenario: Scenario, done: Run) -> list[str]:
+    assert done.report is not None
+    if done.delivery is None:
+        print(f"{scenario.id}: {done.output[-2000:]}", file=sys.stderr)
+        return ["the later run failed"]
+    truth = scenario.agent, done.report["conversations"][0]
+    how, wrong = judge_delivery(done.delivery, *truth, sandboxed=scenario.sandboxed)
+    print(f"{scenario.id}: {how}", file=sys.stderr)
+    return wrong
 
 
 def _planted(scenario: Scenario) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """What an agent types at the example CLI, mistakes included, and the events that must follow."""
 
+from datetime import datetime
 from typing import Any, NamedTuple
 
 
@@ -18,8 +19,48 @@ SCRIPT = [
     Step("echo n | $SHIPIT deploy --region secret-region --confirm", "deploy", 1),
     Step("sleep 3 | timeout 2 $SHIPIT deploy --region secret-region --confirm", "deploy", None),
     Step("$SHIPIT deploy --region secret-region", "deploy", 0),
-    Step("$SHIPIT db migrate", "db migrate", 0),
+    # A sender would die with a sandbox's command. This one lasts, so that it would get to send.
+    Step("$SHIPIT db migrate && sleep 2", "db migrate", 0),
 ]
+LATER_RUN = "telemetry"  # The command of the user's own run, once the agent has ended.
+# A tool call that waited for the sender would take at least the 15 s for which that stays.
+_PROMPT_SECONDS = 5
+
+
+def judge_delivery(
+    seen: dict[str, Any], agent: str, conversation: str | None, *, sandboxed: bool
+) -> tuple[str, list[str]]:
+    """How the events got home, and the faults. `seen` is from `delivery.Watch`."""
+    events = scripted_events(seen["events"])
+    if wrong := event_faults(events, agent, conversation):
+        return "not as scripted", wrong
+    # Turn 0 asks for the witness. The first step starts the sender, and has returned by turn 2.
+    turns = seen["turns"][2:]
+    finished = datetime.fromisoformat(events[1]["event_time"].replace("Z", "+00:00"))
+    lag = turns[0]["time"] - finished.timestamp()
+    if lag > _PROMPT_SECONDS:
+        wrong.append(f"the tool call returned {lag:.0f} s after the program")
+    if sandboxed and seen["early"]:
+        wrong.append("events were sent from the sandbox")
+    if sandboxed and any(turn["senders"] for turn in turns):
+        wrong.append("a sender was started in the sandbox")
+
+    early = len(scripted_events(seen["events"][: seen["early"]]))
+    first = set(turns[0]["senders"])
+    if first.intersection(seen["senders_left"]):
+        sender = "the sender outlived the agent"
+    elif first.intersection(turns[1]["senders"]):
+        sender = "the sender outlived its tool call"
+    else:
+        sender = "no sender outlived its tool call"
+    arrivals = f"{early} events arrived before the later run and {len(events) - early} after"
+    return f"{sender}; {arrivals}; the tool call returned in {lag:.2f} s", wrong
+
+
+def scripted_events(arrived: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """As a query would take them: without repeats, and in the order in which they happened."""
+    distinct = {e["event_id"]: e for e in arrived if e["run_command"] != LATER_RUN}
+    return sorted(distinct.values(), key=lambda event: event["event_time"])
 
 
 def event_faults(events: list[dict[str, Any]], agent: str, conversation: str | None) -> list[str]:

@@ -8,11 +8,11 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from .delivery import SHIPIT, Watch
 from .model_server import ModelServer
 
 WITNESS = Path(__file__).with_name("witness.py")
 ACP_CLIENT = Path(__file__).with_name("acp_client.py")
-SHIPIT = Path(__file__).resolve().parents[2] / "examples" / "cli" / "shipit.py"
 KEY = "made-up-key"
 
 
@@ -49,6 +49,16 @@ def launcher(recipe: dict[str, Any], path: str) -> str:
     return f"{exports}{recipe['prepare']}\nexec {command} {stdin}\n"
 
 
+def mount_own_tmp(own: Path, needed: list[str]) -> None:
+    """A spool reads /tmp, where it must meet no other's events. What the run needs there stays."""
+    own.mkdir()
+    for entry in Path("/tmp").iterdir():
+        if any(Path(path).is_relative_to(entry) for path in needed):
+            (own / entry.name).mkdir()
+            subprocess.run(["mount", "--rbind", entry, own / entry.name], check=True)
+    subprocess.run(["mount", "--rbind", own, "/tmp"], check=True)
+
+
 def main(folder: Path) -> None:
     plan = json.loads((folder / "plan.json").read_text())
     home, project = folder / "home", folder / "home" / "project"
@@ -57,14 +67,21 @@ def main(folder: Path) -> None:
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     subprocess.run(["git", "init", "--quiet", project], check=True, capture_output=True)
     write_files(project, plan["planted"])
+    env = {"HOME": str(home), "PATH": plan["path"], "SHELL": "/bin/bash", "LANG": "C.UTF-8"}
+    env |= {"TERM": "xterm-256color", "TMPDIR": f"{folder}/tmp", "TMUX_TMPDIR": f"{folder}/tmp"}
 
     # Through `env`: started directly by Copilot, a Python does not find its virtual environment.
     witness = shlex.join(["env", sys.executable, str(WITNESS), str(folder / "report.json")])
     shared = {"HOME": str(home), "PROJECT": str(project), "WITNESS": witness, "KEY": KEY}
     shared |= {"PATH": plan["path"], "NODE": plan["node"], "PYTHON": sys.executable}
     shared |= {"ACP_CLIENT": str(ACP_CLIENT), "PROMPT": "run the app"}
-    events = f"SHIPIT_EVENTS={folder}/events.jsonl"
-    shared["SHIPIT"] = shlex.join(["env", events, sys.executable, str(SHIPIT)])
+    watch = Watch() if plan["drives_example"] else None
+    if watch:
+        needed = [sys.prefix, sys.base_prefix, str(SHIPIT), plan["node"]]
+        mount_own_tmp(folder / "own-tmp", needed)
+        (folder / "report.json").symlink_to(project / "report.json")  # A sandbox may write there.
+        shared["SHIPIT"] = shlex.join(watch.command)
+        watch.agree(env)
     commands = fill(plan["commands"], shared)
     servers = []
     for template in reversed(plan["chain"]):
@@ -78,14 +95,16 @@ def main(folder: Path) -> None:
         script.write_text(launcher(recipe, plan["path"]))
         commands = [shlex.join(["/bin/sh", str(script)])]
 
-    env = {"HOME": str(home), "PATH": plan["path"], "SHELL": "/bin/bash", "LANG": "C.UTF-8"}
-    env |= {"TERM": "xterm-256color", "TMPDIR": f"{folder}/tmp", "TMUX_TMPDIR": f"{folder}/tmp"}
+    if watch:
+        servers[0].before_call = watch.note_turn
     try:
         subprocess.run(shlex.split(commands[0]), cwd=project, env=env, timeout=plan["timeout"])
     except subprocess.TimeoutExpired:
         print("timed out", file=sys.stderr)
     requests = [request for server in servers for request in server.requests]
     (folder / "requests.json").write_text(json.dumps(requests))
+    if watch:
+        (folder / "delivery.json").write_text(json.dumps(watch.finish(env)))
 
 
 if __name__ == "__main__":

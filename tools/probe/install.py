@@ -15,8 +15,8 @@ from .recipes import Recipe
 
 CACHE = Path(os.environ.get("PROBE_CACHE", Path.home() / ".cache" / "agent-telemetry-probe"))
 # Several agents need a newer Node.js than distributions ship, and OpenHands needs this Python.
-# Reasonix runs no command without bubblewrap.
-RUNTIMES = {"node": "nodejs>=22", "python": "python=3.12", "bwrap": "bubblewrap"}
+# Reasonix runs no command without bubblewrap, and Claude Code's sandbox also needs socat.
+RUNTIMES = {"node": "nodejs>=22", "python": "python=3.12", "bwrap": "bubblewrap", "socat": "socat"}
 
 
 class InstallError(Exception):

@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-from .example import event_faults
 from .runner import Run
 from .scenarios import Scenario
 
@@ -13,8 +12,10 @@ def truth(scenario: Scenario, version: str) -> dict[str, dict[str, Any]]:
     stack = [recipe.agent for recipe in scenario.chain]
     mode = "agent" if scenario.via == "shell-tool" else "harness"
     expect: dict[str, Any] = {"agent": scenario.agent, "stack": stack, "operator": "agent"}
-    if "codex" in stack:  # It is the one agent whose sandbox the probe turns on and off.
-        expect |= dict.fromkeys(("sandboxed", "network_blocked"), scenario.sandboxed or None)
+    if "codex" in stack or scenario.sandboxed:
+        expect["sandboxed"] = scenario.sandboxed or None
+    if "codex" in stack:  # It is the one agent that says whether the network is blocked.
+        expect["network_blocked"] = (scenario.sandboxed and not scenario.allows_network) or None
     return {
         "expect": expect,
         # A detected version has no suffix.
@@ -36,8 +37,6 @@ def faults(scenario: Scenario, version: str, run: Run) -> list[str]:
         wrong.append("the log line does not name the agent")
     if scenario.name == "tracing" and run.report["parent_span"] not in _exported_spans(run):
         wrong.append("our span's parent is not among the agent's spans")
-    if scenario.drives_example:
-        wrong += event_faults(run.events, scenario.agent, run.report["conversations"][0])
     return wrong
 
 

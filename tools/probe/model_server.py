@@ -24,6 +24,7 @@ class ModelServer(ThreadingHTTPServer):
         self.calls: list[tuple[str, Json]] = []
         self.texts: list[str] = []  # What it says first, when it has no call to make.
         self.requests: list[dict[str, str]] = []
+        self.before_call: Callable[[], None] = lambda: None
         self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -32,6 +33,7 @@ class ModelServer(ThreadingHTTPServer):
         with self._lock:
             offered = json.dumps(request.get("tools", []))
             if self.calls and f'"name": "{self.calls[0][0]}"' in offered:
+                self.before_call()
                 return self.calls.pop(0)
             return self.texts.pop(0) if self.texts else TEXT
 

@@ -22,7 +22,8 @@ class Run:
     report: dict[str, Any] | None  # What the witness saw, if the agent ran it.
     requests: list[dict[str, str]]
     output: str
-    events: list[dict[str, Any]] = field(default_factory=list)  # From the example CLI or MCP.
+    events: list[dict[str, Any]] = field(default_factory=list)  # From the MCP servers.
+    delivery: dict[str, Any] | None = None  # What became of the example CLI's events.
 
 
 def run(
@@ -32,7 +33,9 @@ def run(
     timeout: int = TIMEOUT_SECONDS,
 ) -> Run:
     """`planted` holds files to put in the project."""
-    with tempfile.TemporaryDirectory(prefix="probe-", ignore_cleanup_errors=True) as name:
+    # Codex's sandbox lets a command write in /tmp, where no user's state folder is.
+    root = "/var/tmp" if scenario.drives_example else None
+    with tempfile.TemporaryDirectory(prefix="probe-", dir=root, ignore_cleanup_errors=True) as name:
         folder = Path(name)
         runtimes = ["node", *(name for recipe in scenario.chain for name in recipe.runtimes)]
         plan = {
@@ -41,6 +44,7 @@ def run(
                 asdict(r) | {"prefix": str(installs[r.agent].prefix)} for r in scenario.chain
             ],
             "planted": planted,
+            "drives_example": scenario.drives_example,
             "path": ":".join(
                 [*(str(runtime(n)) for n in runtimes), "/usr/local/bin:/usr/bin:/bin"]
             ),
@@ -51,7 +55,8 @@ def run(
         report, requests = _read(folder / "report.json"), _read(folder / "requests.json")
         lines = folder / "events.jsonl"
         events = list(map(json.loads, lines.read_text().splitlines())) if lines.exists() else []
-        return Run(folder, report, requests or [], done.stdout + done.stderr, events)
+        delivery = _read(folder / "delivery.json")
+        return Run(folder, report, requests or [], done.stdout + done.stderr, events, delivery)
 
 
 def run_isolated(

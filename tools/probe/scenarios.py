@@ -24,7 +24,8 @@ class Scenario:
     via: str = "shell-tool"
     headless: bool = True  # The truth: over ACP, the client plays a person at an editor.
     plants: bool = False  # Whether it also confirms context files and skill folders.
-    sandboxed: bool = False  # Whether the agent's own sandbox is on, with no network.
+    sandboxed: bool = False  # Whether the agent's own sandbox is on.
+    allows_network: bool = False  # Whether that sandbox lets a command connect.
     drives_example: bool = False
 
     @property
@@ -109,9 +110,19 @@ SCENARIOS = [
     ),
     *(
         Scenario("example", [RECIPES[agent]], drives_example=True)
-        for agent in ("claude-code", "gemini-cli", "opencode")
+        for agent in ("claude-code", "codex", "gemini-cli", "opencode")
     ),
-    Scenario("example-sandbox", [codex.SANDBOXED_CLI], sandboxed=True, drives_example=True),
+    *(
+        Scenario("example-sandbox", [recipe], sandboxed=True, drives_example=True)
+        for recipe in (claude_code.SANDBOXED_CLI, codex.SANDBOXED_CLI)
+    ),
+    Scenario(
+        "example-sandbox-network",
+        [codex.SANDBOXED_CLI_WITH_NETWORK],
+        sandboxed=True,
+        allows_network=True,
+        drives_example=True,
+    ),
     *(
         Scenario(f"nested-in-{outer}", [RECIPES[outer], RECIPES[inner]])
         for outer, inner in _OUTER_AND_INNER

@@ -1,4 +1,4 @@
-"""Claude Code: its own command, its two SDKs and its ACP adapter."""
+"""Claude Code: its own command with and without the sandbox, its two SDKs and its ACP adapter."""
 
 from dataclasses import replace
 
@@ -42,6 +42,12 @@ CLI = Recipe(
         "DISABLE_AUTOUPDATER": "1",
     },
     files={".claude.json": CLAUDE_STATE, ".claude/settings.json": CLAUDE_SETTINGS},
+)
+_SANDBOX = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
+SANDBOXED_CLI = replace(
+    CLI,
+    files=CLI.files | {".claude/settings.json": CLAUDE_SETTINGS | {"sandbox": _SANDBOX}},
+    runtimes=["bwrap", "socat"],
 )
 PYTHON_SDK = replace(
     CLI,

@@ -28,9 +28,10 @@ CLI = Recipe(
     {"exec_command": {"cmd": "$COMMAND", "yield_time_ms": 30000}},
     files={".codex/config.toml": CODEX_CONFIG},
 )
-# The witness writes its report beside the home.
-SANDBOXED_CLI = replace(
-    CLI, launch=["codex", "exec", "-s", "workspace-write", "--add-dir", "$HOME/..", "$PROMPT"]
+SANDBOXED_CLI = replace(CLI, launch=["codex", "exec", "-s", "workspace-write", "$PROMPT"])
+SANDBOXED_CLI_WITH_NETWORK = replace(
+    SANDBOXED_CLI,
+    files={".codex/config.toml": f"{CODEX_CONFIG}sandbox_workspace_write.network_access = true\n"},
 )
 
 
@@ -51,6 +52,7 @@ def _sdk(**thread_options: object) -> Recipe:
 
 
 SDK = _sdk(sandboxMode="danger-full-access")
+# The witness writes its report beside the home.
 SANDBOXED_SDK = _sdk(sandboxMode="workspace-write", additionalDirectories=["$HOME/.."])
 ACP = replace(
     over_acp(CLI, "$PREFIX/bin/codex-acp"),
