@@ -6,7 +6,17 @@ import subprocess
 import sys
 from collections import Counter
 
-from support import CLAUDE, PATIENCE, ROOT, clean_env, not_on_windows
+from support import (
+    CLAUDE,
+    PATIENCE,
+    ROOT,
+    clean_env,
+    eventually,
+    not_on_windows,
+    run,
+    serve,
+    whole_lines,
+)
 
 PAGE = (ROOT / "docs/run-recipes.md").read_text("utf-8")
 RECIPES = dict(re.findall(r"```python\n# (\w+)\.py\n(.*?)```", PAGE, re.DOTALL))

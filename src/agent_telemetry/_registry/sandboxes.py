@@ -4,6 +4,7 @@
 TEMPORARY_FOLDERS = (
     # Claude Code: anthropics/claude-code, issues 48541 and 29329.
     "/tmp/claude-{uid}",
+    "$TMPDIR/claude-{uid}",
     "$CLAUDE_CODE_TMPDIR/claude-{uid}",
     # Anthropic's sandbox-runtime 0.0.78.
     "$CLAUDE_CODE_TMPDIR",
