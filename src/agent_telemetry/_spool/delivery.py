@@ -31,11 +31,7 @@ class Delivery:
         self._digest = destination.digest()
         self._encode = ENCODERS[destination.format]
         # Damaged files, and delivered ones that could not be deleted.
-        self._done_with: set[str] = set()
-
-    def waiting(self, folders: list[str] | None = None) -> list[store.Entry]:
-        entries = store.entries(existing_folders(self._places) if folders is None else folders)
-        return [e for e in entries if e.digest == self._digest and e.path not in self._done_with]
+        self.done_with: set[str] = set()
 
     def send_waiting(self, deadline: float, *, despite_back_off: bool = False) -> None:
         with ExitStack() as stack:
@@ -44,7 +40,7 @@ class Delivery:
             if wait.holds(servers_only=despite_back_off):
                 tell("leaving the events for later", "the server has asked us to wait")
                 return
-            entries = self.waiting(folders)
+            entries = store.entries_for(folders, self._digest)
             try:
                 for batch in self._batches(entries):
                     if time.monotonic() >= deadline:
@@ -72,10 +68,10 @@ class Delivery:
 
     def _load(self, entries: Iterable[store.Entry]) -> Iterator[Stored]:
         for entry in entries:
-            if entry.path in self._done_with:
+            if entry.path in self.done_with:
                 continue
             if (event := store.read(entry)) is None:
-                self._done_with.add(entry.path)
+                self.done_with.add(entry.path)
             else:
                 yield Stored(entry, event)
 
@@ -128,9 +124,9 @@ class Delivery:
         raise _UndeliveredError(answer)
 
     def _is_waiting(self, entry: store.Entry) -> bool:
-        return entry.path not in self._done_with and os.path.exists(entry.path)
+        return entry.path not in self.done_with and os.path.exists(entry.path)
 
     def _remove(self, batch: list[Stored]) -> None:
         for each in batch:
-            self._done_with.add(each.entry.path)
+            self.done_with.add(each.entry.path)
             store.remove(each.entry.path)

@@ -69,6 +69,8 @@ def _environment() -> dict[str, str]:
 if sys.platform == "win32":
 
     def _start(settings: dict[str, object], lock: int) -> None:
+        if not locks.reserve(lock):
+            return
         import subprocess  # Loaded on first use, since it is costly.
 
         def popen(flags: int) -> "subprocess.Popen[bytes]":

@@ -19,11 +19,12 @@ class Place(Record):
 def places_for(name: str, directory: str | None) -> list[Place]:
     """In the order in which to try them."""
     if directory is not None:
-        return [Place(os.path.join(directory, f"agent-telemetry-{name}"), False)]
-    user = str(os.geteuid()) if hasattr(os, "geteuid") else "user"
-    ours = f"agent-telemetry-{user}-{name}"
-    places = [Place(os.path.join(_state_folder(), name, "agent-telemetry"), False)]
-    places += [Place(os.path.join(root, ours), True) for root in _temporary_folders(user)]
+        places = [Place(os.path.join(directory, f"agent-telemetry-{name}"), False)]
+    else:
+        user = str(os.geteuid()) if hasattr(os, "geteuid") else "user"
+        ours = f"agent-telemetry-{user}-{name}"
+        places = [Place(os.path.join(_state_folder(), name, "agent-telemetry"), False)]
+        places += [Place(os.path.join(root, ours), True) for root in _temporary_folders(user)]
     # A relative path would lead into the working folder, which is the user's repository.
     return [place for place in places if os.path.isabs(place.folder)]
 
@@ -99,8 +100,13 @@ def _has_safe_parents(folder: str) -> bool:
     while (parent := os.path.dirname(folder)) != folder:
         folder = parent
         try:
-            if not _is_safe(os.lstat(folder)) or not _is_safe(os.stat(folder)):
+            status = os.lstat(folder)
+            if not _is_safe(status):
                 return False
+            if stat.S_ISLNK(status.st_mode):  # Whoever can swap its target can swap our folder.
+                target = os.path.realpath(folder)
+                if not (_is_safe(os.stat(folder)) and _has_safe_parents(target)):
+                    return False
         except FileNotFoundError:
             continue
         except OSError:

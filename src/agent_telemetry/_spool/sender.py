@@ -8,7 +8,7 @@ from typing import Any
 from . import locks, store
 from .delivery import Delivery
 from .destination import Destination
-from .places import Place
+from .places import Place, existing_folders
 
 IDLE_SECONDS = 15
 WATCH_SECONDS = 40  # That leaves time for the last look.
@@ -25,31 +25,31 @@ def main(
     watchdog.daemon = True
     watchdog.start()
     target = Destination(**destination)
+    all_places = [Place(**place) for place in places]
+    delivery = Delivery(target, all_places)
     if lock is None:
-        lock = _take_over(folder, target.digest())
-    if lock is None:
-        return
-    delivery = Delivery(target, [Place(**place) for place in places])
-    try:
-        store.trim(folder)
-        _watch(delivery, folder, lock, born)
-    finally:
-        locks.release(lock)
+        lock = locks.take_over(folder, target.digest())
+    if lock is not None:
+        try:
+            for each in existing_folders(all_places):  # No run may ever write to a sandbox's again.
+                store.trim(each)
+            _watch(delivery, folder, lock, born)
+        finally:
+            locks.release(lock)
     # A program that stored an event while we held the lock counts on this last look.
     delivery.send_waiting(born + LIFE_SECONDS)
-
-
-def _take_over(folder: str, digest: str) -> int | None:
-    """On Windows, the program lets go of the lock a moment after it has given us our settings."""
-    return locks.wait_for(folder, digest, locks.WATCHING, time.monotonic() + 0.5)
 
 
 def _watch(delivery: Delivery, folder: str, lock: int, born: float) -> None:
     last_news, seen = born, set[str]()
     while time.monotonic() < min(last_news + IDLE_SECONDS, born + WATCH_SECONDS):
-        if not os.path.isdir(folder) or os.fstat(lock).st_nlink == 0:  # It has been cleared.
+        try:
+            names = set(os.listdir(folder))
+        except OSError:
             return
-        names = set(os.listdir(folder))
+        # It has been cleared. On Windows our lock cannot be deleted, so the folder is still there.
+        if store.TRIMMED not in names or os.fstat(lock).st_nlink == 0:
+            return
         if any(name.endswith(store.VERSION) for name in names - seen):
             last_news = time.monotonic()
         seen = names

@@ -55,7 +55,8 @@ class Spool:
         directory: str | os.PathLike[str] | None = None,
     ) -> None:
         if error := option_error(name, url, version, headers, format, enabled, directory):
-            del url, headers  # They may hold a key, and error reporters print locals.
+            # Any of them may hold a key or a user's name, and error reporters print locals.
+            del name, url, version, headers, format, enabled, directory
             raise error
         self._destination = Destination(name, url, dict(headers or {}), format)
         self._version, self._enabled = version, enabled
@@ -117,15 +118,20 @@ class Spool:
         if not (isinstance(timeout, int | float) and timeout >= 0):
             raise ValueError("timeout must be a number of seconds, such as 10")
         deadline = time.monotonic() + min(timeout, _LONGEST_FLUSH)
-        from .delivery import Delivery  # Loaded on first use, since HTTP's modules are costly.
-
-        delivery = Delivery(self._destination, self._places())
+        done_with: set[str] = set()
         with guard("delivering events"):
-            if self._destination.url and self._is_on() and _may_send():
+            if self._destination.url and self._is_on() and self._waiting() and _may_send():
+                from .delivery import Delivery  # Loaded on first use, since HTTP is costly.
+
+                delivery = Delivery(self._destination, self._places())
+                done_with = delivery.done_with
                 delivery.send_waiting(deadline, despite_back_off=True)
         with guard("counting the stored events"):
-            return len(delivery.waiting())
+            return sum(entry.path not in done_with for entry in self._waiting())
         return 0
+
+    def _waiting(self) -> list[store.Entry]:
+        return store.entries_for(existing_folders(self._places()), self._destination.digest())
 
     def _places(self) -> list[Place]:
         # A host's tests must neither send an invented agent nor clear real events.

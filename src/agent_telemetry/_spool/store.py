@@ -19,7 +19,7 @@ MAX_BYTES = 20_000_000
 _DAY = 86_400 * 10**9  # In nanoseconds, as all times here are.
 MAX_AGE = 30 * _DAY
 _PARTIAL = "part"  # The ending of a file that is being written, or whose writer was killed.
-_TRIMMED = "trimmed"  # An empty file, touched each time that the bounds are applied.
+TRIMMED = "trimmed"  # An empty file, touched each time that the bounds are applied.
 # Binary on Windows. Elsewhere, a pipe in a file's place does not block, and no link is followed.
 PLAIN_FILE = sum(getattr(os, flag, 0) for flag in ("O_BINARY", "O_NONBLOCK", "O_NOFOLLOW"))
 
@@ -70,6 +70,10 @@ def entries(folders: list[str]) -> list[Entry]:
     return sorted(readable, key=lambda entry: entry.time)
 
 
+def entries_for(folders: list[str], digest: str) -> list[Entry]:
+    return [entry for entry in entries(folders) if entry.digest == digest]
+
+
 def read(entry: Entry) -> Event | None:
     """None if it has gone or is damaged. A damaged file stays until the bounds take it."""
     try:
@@ -94,17 +98,19 @@ def remove(path: str) -> None:
 
 def remove_folder(folder: str) -> None:
     """With its locks, so that its sender ends, and nothing of ours stays after an opt-out."""
-    with suppress(OSError):
-        for name in os.listdir(folder):
-            remove(os.path.join(folder, name))
-        os.rmdir(folder)
+    for _ in range(3):  # A sender may make a lock meanwhile, or on Windows have an event open.
+        with suppress(OSError):
+            for name in os.listdir(folder):
+                remove(os.path.join(folder, name))
+            os.rmdir(folder)
+            return
 
 
 def trim(folder: str) -> None:
     """Apply the bounds, to the files of every version. The oldest go first."""
     now, count, size = time.time_ns(), 0, 0
     with suppress(OSError):
-        os.close(os.open(marker := os.path.join(folder, _TRIMMED), os.O_CREAT | PLAIN_FILE, 0o600))
+        os.close(os.open(marker := os.path.join(folder, TRIMMED), os.O_CREAT | PLAIN_FILE, 0o600))
         os.utime(marker, ns=(now, now))
     for entry in sorted(_entries_in(folder), key=lambda entry: -entry.time):
         with suppress(OSError):
@@ -120,7 +126,7 @@ def _is_time_to_trim(folder: str, size: int, chance: float) -> bool:
     if chance < 100 * max(1 / MAX_EVENTS, size / MAX_BYTES):
         return True
     try:
-        return abs(time.time_ns() - os.stat(os.path.join(folder, _TRIMMED)).st_mtime_ns) > _DAY
+        return abs(time.time_ns() - os.stat(os.path.join(folder, TRIMMED)).st_mtime_ns) > _DAY
     except OSError:
         return True
 

@@ -12,7 +12,7 @@ import ssl
 import sys
 import time
 import urllib.request
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
 
@@ -39,7 +39,10 @@ def post(destination: Destination, payload: Payload, deadline: float) -> Answer:
         with TimedSockets(deadline) as sockets, closing(_connection(url)) as connection:
             # The one way to give `http.client` a socket and keep its tunnel and its TLS.
             connection._create_connection = sockets.connect  # type: ignore[attr-defined]
-            connection.request("POST", path, payload.body, headers)
+            connection.connect()
+            # A server may answer 413 and hang up while we still write. Its answer counts.
+            with suppress(ConnectionError, ssl.SSLEOFError):
+                connection.request("POST", path, payload.body, headers)
             with connection.getresponse() as response:
                 return Answer(response.status, _seconds(response.getheader("Retry-After", "")))
     except (OSError, ValueError, http.client.HTTPException) as error:
@@ -88,8 +91,7 @@ def _seconds(retry_after: str) -> int:
     try:
         if retry_after.strip().isdecimal():
             return int(retry_after)
-        return max(
-            0, round(email.utils.parsedate_to_datetime(retry_after).timestamp() - time.time())
-        )
+        date = email.utils.parsedate_tz(retry_after)  # One that names no zone is in UTC.
+        return max(0, round(email.utils.mktime_tz(date) - time.time())) if date else 0
     except (ValueError, OverflowError):
         return 0
