@@ -14,8 +14,8 @@ check: agents-page lint
 test: $(VENV)/ready .venv-otlp/ready
 	$(BIN)/python -m pytest -n auto
 
-# Needs `prometheus` and `jaeger-all-in-one` on PATH.
-test-backends: $(VENV)/ready
+# Needs `prometheus`, `jaeger-all-in-one` and `clickhouse-server` on PATH. .ci/run installs them.
+test-backends: $(VENV)/ready .venv-rotel/ready
 	$(BIN)/python -m pytest -m backends
 
 # The outputs' tests, with the oldest release of each extra that we allow.
@@ -93,6 +93,10 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 # The OTLP receiver stands apart, since it needs an older opentelemetry-proto than the exporter.
 .venv-otlp/ready:
 	$(call environment,"ddapm-test-agent>=1.60")
+
+# An OTLP collector, which only `make test-backends` needs.
+.venv-rotel/ready:
+	$(call environment,rotel==0.0.1a15)
 
 .venv-demo/ready: pyproject.toml Makefile
 	$(call environment,--editable ".[all]" duckdb)

@@ -6,6 +6,7 @@ import importlib
 import inspect
 import json
 import os
+import pkgutil
 import re
 import sys
 import typing
@@ -100,6 +101,13 @@ def test_public_names_and_signatures(suffix):
     assert {name: shape(getattr(module, name)) for name in module.__all__} == PUBLIC[suffix]
 
 
+def test_every_public_module_is_pinned():
+    modules = {each.name for each in pkgutil.iter_modules(at.__path__, ".")}
+    modules |= {each.name for each in pkgutil.iter_modules(http.__path__, ".http.")}
+    public = {name for name in modules if "._" not in name} - {".typing"}
+    assert public == set(PUBLIC) - {""}, "pin the module's names in PUBLIC"
+
+
 @pytest.mark.parametrize("suffix", PUBLIC)
 def test_every_public_type_hint_resolves(suffix):
     module = importlib.import_module(f"agent_telemetry{suffix}")
@@ -177,8 +185,15 @@ def test_the_lowest_versions_tested_are_the_lowest_allowed():
 
 
 @pytest.fixture(scope="module")
-def demo():
-    return run(sys.executable, ROOT / "examples/demo.py", env={"PYTHONUTF8": "1"}).stdout
+def demo_folder(tmp_path_factory):
+    """Its home, and its temporary and working folder."""
+    return tmp_path_factory.mktemp("demo")
+
+
+@pytest.fixture(scope="module")
+def demo(demo_folder):
+    env = {"PYTHONUTF8": "1", "HOME": str(demo_folder), "TMPDIR": str(demo_folder)}
+    return run(sys.executable, ROOT / "examples/demo.py", env=env, cwd=demo_folder).stdout
 
 
 def test_the_demo_runs_the_three_examples(demo):
@@ -197,7 +212,19 @@ def test_the_demo_runs_the_three_examples(demo):
 def test_the_demo_answers_questions_about_simulated_runs(demo):
     assert "The callers are simulated" in demo
     rows = [re.findall(r"[\w.-]+", line) for line in demo.splitlines()]
-    assert ["claude-code", "4", "0.4"] in rows
-    assert ["deploy", "4", "0.5", "0.5", "1", "0.0"] in rows
+    assert "delivered 21 events" in demo
+    assert ["claude-code", "5", "0.45"] in rows
+    assert ["deploy", "4", "0.75", "0.5", "1", "0.0"] in rows
+    assert ["deploy", "1", "EOFError", "1"] in rows
     assert ["claude-code", "deploy", "2"] in [row[:1] + row[2:] for row in rows]
     assert ["codex", "deploy", "1"] in rows
+
+
+@not_on_windows("the demo's person needs a pseudo-terminal")
+def test_the_demo_leaves_no_file_and_no_process(demo, demo_folder):
+    from backends.example_user import processes_at_home_in
+
+    assert list(demo_folder.iterdir()) == []
+    # One that has let go of its lock may need a moment more to exit. An idle one stays for 15 s.
+    for process in processes_at_home_in(demo_folder):
+        process.wait(10)

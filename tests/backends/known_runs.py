@@ -6,9 +6,9 @@ import re
 import subprocess
 import sys
 
+from example_user import SHIPIT
 from support import CLAUDE, PATIENCE, ROOT, clean_env, run
 
-SHIPIT = ROOT / "examples/cli/shipit.py"
 FIRST_ID = "11111111-5a0e-4c53-9d0b-7f1c2e8a6b41"
 SECOND_ID = "22222222-5a0e-4c53-9d0b-7f1c2e8a6b41"
 CODEX_ID = "0199a213-81c0-7800-8aa1-bbab2a035a53"
@@ -31,6 +31,7 @@ RUNS = [
     (IN_TERMINAL, "deploy --region eu", 0),
     (IN_EDITOR, "deploy", 2),  # The same agent and command, but in another conversation.
     (IN_EDITOR, "db migrate", 0),
+    (IN_EDITOR, "deploy --help", 0),  # A run, but no success of `deploy`.
     (CODEX, "deploy", 2),  # Two failures in one conversation, but of different commands.
     (CODEX, "migrate", 2),
     (WITHOUT_ID, "deploy", 2),  # Repeated, but `unknown` is no conversation.
@@ -45,8 +46,8 @@ RUNS = [
 FIRST = hashlib.sha256(f"agent-telemetry:claude-code:{FIRST_ID}".encode()).hexdigest()[:16]
 ANSWERS = {
     "share": [
-        ("claude-code", 6, 0.4),
-        ("none", 5, 0.33),
+        ("claude-code", 7, 0.44),
+        ("none", 5, 0.31),
         ("codex", 2, 0.13),
         ("gemini-cli", 2, 0.13),
     ],
@@ -60,7 +61,7 @@ ANSWERS = {
     "conversations": [("claude-code", 2, 0), ("codex", 1, 0), ("gemini-cli", 0, 2)],
     "surfaces": [
         ("claude-code", "cli", 4),
-        ("claude-code", "editor", 2),
+        ("claude-code", "editor", 3),
         ("codex", "cli", 2),
         ("gemini-cli", "unknown", 2),
     ],
@@ -104,11 +105,19 @@ def blocks(language, name="queries.md", section=None):
 
 
 def answers(folder):
-    """What each query says about the `runs.jsonl` in that folder."""
+    """What each query says about the `runs.jsonl` in that folder, but for the causes."""
+    return dict(zip(ANSWERS, _ask_duckdb(folder)[:-1], strict=True))
+
+
+def causes(folder):
+    """Not among the known answers, since argparse's differ between releases of Python."""
+    return _ask_duckdb(folder)[-1]
+
+
+def _ask_duckdb(folder):
     import duckdb  # Not at the top, so that it is not loaded where these tests are skipped.
 
     view, *queries = blocks("sql", section="DuckDB")
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
         database.execute(view.replace("'runs.jsonl'", f"'{folder}/runs.jsonl'"))
-        rows = [database.sql(query).fetchall() for query in queries]
-    return dict(zip(ANSWERS, rows, strict=True))
+        return [database.sql(query).fetchall() for query in queries]

@@ -137,11 +137,11 @@ def test_jaeger_finds_runs_by_their_tags(jaeger):
     lines = known_runs.blocks("logfmt", section="Jaeger")[0].splitlines()
     found = [search(jaeger, dict(pair.split("=") for pair in line.split())) for line in lines]
     assert found == [
-        [("build", 0), ("db migrate", 0), ("deploy", 0), *[("deploy", 2)] * 3],
+        [("build", 0), ("db migrate", 0), *[("deploy", 0)] * 2, *[("deploy", 2)] * 3],
         [("deploy", 2)] * 3,
         [("deploy", 1)],
         [("deploy", 2), ("other", 2)],
-        [("db migrate", 0), ("deploy", 2)],
+        [("db migrate", 0), ("deploy", 0), ("deploy", 2)],
     ]
 
 

@@ -16,6 +16,6 @@ provider = TracerProvider(resource=Resource({"service.name": "shipit"}))
 exporter = ZipkinExporter(endpoint=os.environ["ZIPKIN_ENDPOINT"])
 provider.add_span_processor(SimpleSpanProcessor(exporter))
 
-with trace_run("shipit", commands=shipit["COMMANDS"], tracer_provider=provider):
+with trace_run("shipit", commands=shipit["COMMANDS"], details=True, tracer_provider=provider):
     provider.get_tracer("shipit").start_span("load settings").end()
     shipit["main"]()
