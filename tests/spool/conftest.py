@@ -17,8 +17,9 @@ def machine(tmp_path, receiver, monkeypatch):
     """This process lives on it too, as a frozen program, so that it starts no sender."""
     made = Machine(tmp_path, receiver.url)
     env = clean_env(made.env)
-    for name in set(os.environ) - {"PYTEST_CURRENT_TEST"}:
-        monkeypatch.delenv(name)
+    for name in list(os.environ):
+        if not name.startswith(("PYTEST_", "WINE")):  # Without Wine's own, OpenSSL cannot start.
+            monkeypatch.delenv(name)
     for name, value in env.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(sys, "frozen", True, raising=False)

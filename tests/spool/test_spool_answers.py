@@ -81,7 +81,7 @@ def test_an_outage_in_the_middle_of_a_split_drops_nothing(machine, receiver):
     assert flush(machine.spool(8)) == 7
 
 
-@not_on_windows("Windows discards an answer that a reset follows")
+@not_on_windows("Windows may discard an answer that a reset follows")
 def test_a_413_counts_when_the_server_hangs_up_on_the_body(machine, receiver, monkeypatch):
     def connect(self, address, connect=socket.socket.connect):
         self.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)  # As on a real network.
