@@ -7,6 +7,7 @@ runs in a network namespace, so that no SDK can reach more than our receiver on 
 import compileall
 import contextlib
 import functools
+import operator
 import os
 import statistics
 import subprocess
@@ -25,7 +26,7 @@ from timing import Row, compare, interleave
 
 import agent_telemetry
 
-ROUNDS = 40
+ROUNDS = 60
 UP, DOWN = "127.0.0.1:4318", "127.0.0.1:4319"
 HOST = "import argparse; argparse.ArgumentParser().parse_args([])"
 SPOOL = """
@@ -124,9 +125,12 @@ def _measure(folder: str) -> Iterator[Row]:
     contenders = {"bare": lambda: cpu_of(""), "full": lambda: only_stores("full"), **ours}
     contenders |= {name: functools.partial(delivers, code) for name, code in SDKS.items()}
     samples = interleave(contenders, ROUNDS)
-    bare = statistics.median(samples["bare"])
-    added = {name: [each - bare for each in seconds] for name, seconds in samples.items()}
-    cheapest, *others = sorted(SDKS, key=lambda name: statistics.median(added[name]))
+    # One round's difference is too noisy to divide by, so the ratios here are those of medians.
+    added = {
+        name: [statistics.median(map(operator.sub, seconds, samples["bare"]))]
+        for name, seconds in samples.items()
+    }
+    cheapest, *others = sorted(SDKS, key=added.__getitem__)
     against = f"the cheapest SDK, {cheapest}"
     for work in ours:
         yield compare(work, against, added[work], added[cheapest])
@@ -142,7 +146,7 @@ def _measure(folder: str) -> Iterator[Row]:
         f"The sender's own CPU, in its whole life. It holds {megabytes:.0f} MB",
         against,
         [seconds],
-        [statistics.median(added[cheapest])],
+        added[cheapest],
     )
 
 

@@ -1,4 +1,4 @@
-"""Receives a Spool's events, in either format, and appends them to runs.jsonl in this folder.
+"""Receives a Spool's events, in either format, and appends them to ./runs.jsonl.
 
 python examples/receiver.py [PORT]
 

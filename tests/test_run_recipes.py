@@ -64,6 +64,11 @@ def test_the_readmes_cli_reaches_the_example_receiver(tmp_path):
         run(sys.executable, "-c", program, "build", env=env)
         arrived = receiver._log.with_name("runs.jsonl")
         lines = eventually(lambda: whole_lines(arrived.read_text())[1:])
-        run(sys.executable, "-c", program.partition("with at")[0] + "spool.clear()", env=env)
+        run(
+            sys.executable,
+            "-c",
+            "import agent_telemetry as at; at.Spool('my-cli').clear()",
+            env=env,
+        )
     finished = json.loads(lines[0])
     assert (finished["run_command"], finished["ai_agent_name"]) == ("build", "claude-code")

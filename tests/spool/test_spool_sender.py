@@ -48,6 +48,21 @@ def test_no_sender_starts_without_a_url_or_while_backing_off(machine, receiver):
     assert machine.run(code) == "0"
 
 
+def test_an_event_stored_during_a_short_back_off_needs_no_later_run(machine, receiver):
+    machine.set_senders_times(IDLE_SECONDS=5)  # The first back-off is twice that.
+    receiver.answer = 500
+    code = """
+        import pathlib
+        spool({"n": 0})
+        while not any(pathlib.Path(os.environ["HOME"]).rglob("*.backoff")):
+            time.sleep(0.01)
+        spool({"n": 1})
+    """
+    machine.run(code)
+    receiver.answer = 200
+    receiver.wait_for([0, 1])
+
+
 def test_50_runs_at_once_all_arrive(machine, receiver):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     code = "print(flush=True); input(); spool({{'n': {}}})"

@@ -19,9 +19,13 @@ class BackOff(Record):
     servers: int = 0  # The wait that `Retry-After` asked for.
 
     def holds(self, *, servers_only: bool = False) -> bool:
+        return self.seconds_left(servers_only=servers_only) > 0
+
+    def seconds_left(self, *, servers_only: bool = False) -> float:
         wait = self.servers if servers_only else max(self.ours, self.servers)
+        passed = time.time() - self.failed_at
         # If the clock has been set back, we cannot know how long ago it was.
-        return 0 <= time.time() - self.failed_at < wait + bool(wait)  # `failed_at` is rounded down.
+        return max(0, wait + 1 - passed) if wait and passed >= 0 else 0  # `failed_at` is rounded.
 
 
 def read_back_off(folders: list[str], digest: str) -> BackOff:

@@ -1,8 +1,10 @@
 """Where events go, and the checks of a Spool's options. No error repeats an argument."""
 
 import os
+import re
 from collections.abc import Mapping
 
+from .._digest import short_hash
 from .._records import Record
 from .._text import is_name
 
@@ -10,6 +12,8 @@ FORMATS = ("otlp", "ndjson")
 NOWHERE = "none"  # The digest of no url.
 # They reach the sender by a pipe, which must hold them whole. Servers refuse more, too.
 _MAX_CHARACTERS = 6000
+# Stricter than `urllib.parse`, whose import would add an eighth to what every run pays us.
+_URL = r"(?P<scheme>https?)://(?P<host>[\w.-]+|\[[\da-fA-F:.]+\])(:(?P<port>\d{1,5}))?([/?#]\S*)?"
 _HEADER_PUNCTUATION = "!#$%&'*+.^_`|~-"
 _FRAMING_HEADERS = ("content-length", "transfer-encoding")
 
@@ -27,11 +31,7 @@ class Destination(Record):
 
     def digest(self) -> str:
         """What stands for the url in the names of files."""
-        if self.url is None:
-            return NOWHERE
-        import hashlib  # Loaded on first use, since it is costly.
-
-        return hashlib.sha256(self.url.encode()).hexdigest()[:16]
+        return NOWHERE if self.url is None else short_hash(self.url)
 
 
 def option_error(
@@ -70,25 +70,18 @@ def option_error(
 
 
 def is_loopback(host: str) -> bool:
-    import ipaddress
-
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
+    first, *others = host.split(".")
+    is_address = len(others) == 3 and all(
+        part.isdigit() and len(part) < 4 and int(part) < 256 for part in others
+    )
+    return host in ("localhost", "::1") or (first == "127" and is_address)
 
 
 def _is_allowed(url: str) -> bool:
-    from urllib.parse import urlsplit
-
-    try:
-        parts = urlsplit(url)
-        if not parts.hostname or parts.port == 0 or "@" in parts.netloc:
-            return False
-    except ValueError:
+    match = re.fullmatch(_URL, url) if _is_plain(url) else None
+    if match is None or not 0 < int(match["port"] or 1) < 65536:
         return False
-    is_safe = parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname))
-    return is_safe and _is_plain(url) and " " not in url
+    return match["scheme"] == "https" or is_loopback(match["host"].strip("[]").lower())
 
 
 def _headers_error(headers: object, room: int) -> Exception | None:

@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 from . import locks, store
+from .back_off import read_back_off
 from .delivery import Delivery
 from .destination import Destination
 from .places import Place, existing_folders
@@ -33,16 +34,16 @@ def main(
         try:
             for each in existing_folders(all_places):  # No run may ever write to a sandbox's again.
                 store.trim(each)
-            _watch(delivery, folder, lock, born)
+            _watch(delivery, folder, target.digest(), lock, born)
         finally:
             locks.release(lock)
     # A program that stored an event while we held the lock counts on this last look.
     delivery.send_waiting(born + LIFE_SECONDS)
 
 
-def _watch(delivery: Delivery, folder: str, lock: int, born: float) -> None:
-    last_news, seen = born, set[str]()
-    while time.monotonic() < min(last_news + IDLE_SECONDS, born + WATCH_SECONDS):
+def _watch(delivery: Delivery, folder: str, digest: str, lock: int, born: float) -> None:
+    leave_at, latest, seen = born + IDLE_SECONDS, born + WATCH_SECONDS, set[str]()
+    while time.monotonic() < min(leave_at, latest):
         try:
             names = set(os.listdir(folder))
         except OSError:
@@ -51,7 +52,10 @@ def _watch(delivery: Delivery, folder: str, lock: int, born: float) -> None:
         if store.TRIMMED not in names or os.fstat(lock).st_nlink == 0:
             return
         if any(name.endswith(store.VERSION) for name in names - seen):
-            last_news = time.monotonic()
+            now = time.monotonic()
+            # A new event deserves one try, so stay for the end of a back-off if our life allows.
+            next_try = now + read_back_off([folder], digest).seconds_left() + _POLL_SECONDS
+            leave_at = max(now + IDLE_SECONDS, next_try if next_try < latest else now)
         seen = names
         delivery.send_waiting(born + LIFE_SECONDS)
         time.sleep(_POLL_SECONDS)
