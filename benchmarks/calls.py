@@ -3,8 +3,9 @@
 import asyncio
 import functools
 import io
+import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import structlog
@@ -31,7 +32,12 @@ HEADERS = [
 
 def rows() -> Iterator[Row]:
     yield _structlog()
-    yield _fastapi()
+    yield _fastapi("A FastAPI request with the middleware and counter", lambda: [])
+    yield _fastapi("The same, with a new conversation in each", _new_conversation)
+
+
+def _new_conversation() -> list[tuple[bytes, bytes]]:
+    return [(b"fly-client-conversation", os.urandom(8).hex().encode())]
 
 
 def _structlog() -> Row:
@@ -52,7 +58,7 @@ def _structlog() -> Row:
     return compare("A structlog event, as JSON", "five bound fields", *samples.values())
 
 
-def _fastapi() -> Row:
+def _fastapi(work: str, more_headers: Callable[[], list[tuple[bytes, bytes]]]) -> Row:
     def application() -> FastAPI:
         app = FastAPI()
 
@@ -70,9 +76,10 @@ def _fastapi() -> Row:
 
     async def requests(app: FastAPI) -> float:
         scope = {"type": "http", "method": "GET", "path": "/v1/apps/shop", "query_string": b""}
+        every_requests_headers = [HEADERS + more_headers() for _ in range(200)]
         start = time.perf_counter()
-        for _ in range(200):
-            await app({**scope, "headers": HEADERS}, receive, send)
+        for headers in every_requests_headers:
+            await app({**scope, "headers": headers}, receive, send)
         return (time.perf_counter() - start) / 200
 
     ours, bare = application(), application()
@@ -81,5 +88,4 @@ def _fastapi() -> Row:
         {"ours": lambda: asyncio.run(requests(ours)), "bare": lambda: asyncio.run(requests(bare))},
         ROUNDS,
     )
-    work = "A FastAPI request with the middleware and counter"
     return compare(work, "a bare one", *samples.values())

@@ -22,11 +22,11 @@ from agent_telemetry import http
 OUTPUT = "prefix='ai_agent_', fields=None, detection=None"
 RESOURCE = "prefix='ai_agent.', fields=None, detection=None"
 MIDDLEWARE = "(app, *, counter=None, header_prefix='Fly')"
-CALLER = "agent operator version"
+CALLER = "agent operator version conversation"
 # Names may be added here. None may change or go.
 PUBLIC = {
     "": {
-        "AgentFilter": f"(*, {OUTPUT}, caller=False, patch_logging=True)",
+        "AgentFilter": f"(*, {OUTPUT}, caller=False, conversation=False, patch_logging=True)",
         "Capabilities": "context_files skill_dirs",
         "Claim": "agent confidence source signal",
         "Detection": "agent vendor version mode headless confidence source signal operator stack "
@@ -47,8 +47,10 @@ PUBLIC = {
         "register": "(name, *, vendor=None, env=(), programs=(), version_env=None)",
         "track_run": "(name, *, emit, commands=(), prefix='ai_agent_', fields=None, details=False)",
     },
-    ".logging": {"AgentFilter": f"(*, {OUTPUT}, caller=False, patch_logging=True)"},
-    ".structlog": {"AgentProcessor": f"(*, {OUTPUT}, caller=False)"},
+    ".logging": {
+        "AgentFilter": f"(*, {OUTPUT}, caller=False, conversation=False, patch_logging=True)"
+    },
+    ".structlog": {"AgentProcessor": f"(*, {OUTPUT}, caller=False, conversation=False)"},
     ".otel": {
         "AgentResourceDetector": f"(*, {RESOURCE})",
         "CallerSpanProcessor": "()",
@@ -65,12 +67,14 @@ PUBLIC = {
     ".http": {
         "Caller": CALLER,
         "bind_caller": "(caller)",
+        "caller_headers": "(caller=None, *, header_prefix='Fly')",
         "classify_request": "(headers, *, header_prefix='Fly')",
         "classify_user_agent": "(user_agent)",
-        "client_headers": "(detection=None, *, header_prefix='Fly')",
+        "client_headers": "(detection=None, *, header_prefix='Fly', conversation=False)",
         "current_caller": "()",
         "identify_caller": "(headers, *, header_prefix='Fly')",
-        "instrument": "(client, *, hosts, header_prefix='Fly', style='ai-agent')",
+        "instrument": "(client, *, hosts, header_prefix='Fly', style='ai-agent', "
+        "forward=False, conversation=False)",
         "parse_invoking_agent": "(user_agent, *, expected_product=None)",
         "tracked_route": "(method, template, path, prefixes)",
         "user_agent": "(base, detection=None, *, style='ai-agent')",

@@ -27,11 +27,14 @@ class AgentFilter(logging.Filter):
         detection: A fixed Detection to show. None follows `current()`.
         caller: Whether to add the keys `caller_name` and `caller_operator`, which say who sent the
             request being served, and are `none` outside one.
+        conversation: Whether to add `caller_conversation` too, which is `unknown` for an agent that
+            gave none, and `none` with no agent. It needs `caller=True`.
         patch_logging: False makes it a plain filter with no global effect, as a library wants.
 
     Raises:
         TypeError: If an argument has the wrong type.
-        ValueError: If a field is not known, or a key is one of LogRecord's own.
+        ValueError: If a field is not known, a key is one of LogRecord's own, or `conversation` is
+            given without `caller`.
     """
 
     def __init__(
@@ -41,10 +44,11 @@ class AgentFilter(logging.Filter):
         fields: Iterable[str] | None = None,
         detection: Detection | None = None,
         caller: bool = False,
+        conversation: bool = False,
         patch_logging: bool = True,
     ) -> None:
         super().__init__()
-        self._fields = RecordFields(log_options(prefix, fields, detection, caller))
+        self._fields = RecordFields(log_options(prefix, fields, detection, caller, conversation))
         if taken := self._fields.keys.intersection(dir(blank_record())):
             raise ValueError(f"choose another prefix: a LogRecord has its own {min(taken)!r}")
         self._agent_root_fields = self._fields if patch_logging else None

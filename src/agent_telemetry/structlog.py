@@ -23,10 +23,12 @@ class AgentProcessor:
         detection: A fixed Detection to show. None follows `current()`.
         caller: Whether to add the keys `caller_name` and `caller_operator`, which say who sent the
             request being served, and are `none` outside one.
+        conversation: Whether to add `caller_conversation` too, which is `unknown` for an agent that
+            gave none, and `none` with no agent. It needs `caller=True`.
 
     Raises:
         TypeError: If an argument has the wrong type.
-        ValueError: If a field is not known.
+        ValueError: If a field is not known, or `conversation` is given without `caller`.
     """
 
     def __init__(
@@ -36,8 +38,9 @@ class AgentProcessor:
         fields: Iterable[str] | None = None,
         detection: Detection | None = None,
         caller: bool = False,
+        conversation: bool = False,
     ) -> None:
-        self._fields = EventFields(log_options(prefix, fields, detection, caller))
+        self._fields = EventFields(log_options(prefix, fields, detection, caller, conversation))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

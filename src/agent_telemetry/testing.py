@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import AbstractContextManager
 from typing import Any
 
 from . import _state
+from ._callers.caller import is_conversation_id
 from ._override import OverrideBlock, detection_of
 from ._records import Detection
 
@@ -30,9 +30,7 @@ def override(**fields: Any) -> AbstractContextManager[Detection]:
         ValueError: If an agent is not known, or a value is not one that its field can have.
     """
     conversation = fields.pop("conversation", None)
-    if conversation is not None and not (
-        isinstance(conversation, str) and re.fullmatch("[0-9a-f]{16}", conversation)
-    ):
+    if conversation is not None and not is_conversation_id(conversation):
         del conversation  # It may be a raw id, and error reporters print a traceback's locals.
         raise ValueError("conversation must be None or 16 lowercase hex digits")
     return OverrideBlock(_state.Override(detection_of(fields), conversation))

@@ -8,7 +8,7 @@ from contextvars import Token
 from .. import _state
 from .._records import OTHER
 from .._text import parse_version
-from .caller import OPERATORS, Caller
+from .caller import OPERATORS, Caller, in_conversation
 from .failures import remember_failure
 from .serving import Binding, serving, unbind
 
@@ -27,19 +27,24 @@ def bind_caller(caller: Caller | None) -> CallerBlock:
         TypeError: If `caller` is neither a Caller nor None.
         ValueError: If its operator is not known.
     """
+    return CallerBlock(bounded(caller))
+
+
+def bounded(caller: Caller | None) -> Caller | None:
+    """A caller that the host has built, with no value left that could be a message's own text."""
     if not isinstance(caller, Caller | None):
         raise TypeError(f"caller must be a Caller or None, not {type(caller).__name__}")
     if caller is None:
-        return CallerBlock(None)
+        return None
     if caller.operator not in OPERATORS:
         raise ValueError(f"a caller's operator must be one of: {', '.join(OPERATORS)}")
     name, version = _bounded_name(caller.agent), caller.version
     is_numeric = isinstance(version, str) and version == parse_version(version)
-    return CallerBlock(Caller(name, caller.operator, version if name and is_numeric else None))
+    known = Caller(name, caller.operator, version if name and is_numeric else None, None)
+    return in_conversation(known, caller.conversation)
 
 
 def _bounded_name(name: object) -> str | None:
-    """The name may be a message's own text, so only a registry name passes."""
     if name is None:
         return None
     agent = _state.registry.find(name) if isinstance(name, str) else None

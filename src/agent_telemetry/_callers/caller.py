@@ -13,13 +13,16 @@ class Caller(PublicRecord, module="agent_telemetry.http"):
         operator: The first that applies of `ci`, `agent`, `interactive` and
             `automated_unattributed`, or `uninstrumented` for a client that says nothing.
         version: The agent's own numeric version, or None. `==` ignores it.
+        conversation: 16 hex digits that the requests of one conversation with the agent share, as
+            from `conversation_id()`, or None. `==` ignores it too.
     """
 
     agent: str | None = None
     operator: str = "uninstrumented"
     version: str | None = None
+    conversation: str | None = None
 
-    # The version takes no part, so that `caller == Caller("codex", "agent")` holds for any release.
+    # So that `caller == Caller("codex", "agent")` holds for any release, in any conversation.
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Caller):
             return NotImplemented
@@ -30,3 +33,17 @@ class Caller(PublicRecord, module="agent_telemetry.http"):
 
     def __bool__(self) -> bool:
         return self.agent is not None
+
+
+def in_conversation(caller: Caller, text: object) -> Caller:
+    """The text is anyone's word, so it counts only if it is an id, and there is an agent."""
+    if caller.agent is None or not is_conversation_id(text):
+        return caller
+    # A request may pay for this, so it skips the checks of the arguments.
+    copy = object.__new__(Caller)
+    vars(copy).update(vars(caller), conversation=text)
+    return copy
+
+
+def is_conversation_id(text: object) -> bool:
+    return isinstance(text, str) and len(text) == 16 and not text.strip("0123456789abcdef")

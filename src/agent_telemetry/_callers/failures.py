@@ -37,7 +37,7 @@ def _fingerprint(error: BaseException, place: TracebackType) -> tuple[int, ...]:
 
 def note_on_request(request: object, caller: Caller) -> None:
     # Plain values, so that a pickled log record needs nothing of ours.
-    vars(request)[_NOTE] = (caller.agent, caller.operator, caller.version)
+    vars(request)[_NOTE] = (caller.agent, caller.operator, caller.version, caller.conversation)
 
 
 def caller_of_request(request: object) -> Caller | None:

@@ -10,9 +10,9 @@ from .._decision.declarations import declares_an_agent, split_declaration, start
 from .._records import OTHER
 from .._registry.lookup import Registry, is_among
 from .._text import is_name, parse_version
-from .caller import Caller
+from .caller import Caller, in_conversation
 from .compatible import classify_user_agent, classify_values
-from .wire import DEFAULT_PREFIX, Headers, HeaderValues, argument_error, read_headers
+from .wire import DEFAULT_PREFIX, UNKNOWN, Headers, HeaderValues, argument_error, read_headers
 
 _TOKENS = ("agent/", "aiagent/", "ai-agent/", "coding-agent/")
 _PUNCTUATION = str.maketrans("()[];,", "      ")
@@ -36,7 +36,10 @@ def identify_caller(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) ->
     if error := argument_error(headers, header_prefix):
         del headers
         raise error
-    return caller_of(read_headers(headers, header_prefix), _state.registry)
+    values = read_headers(headers, header_prefix)
+    # Each conversation would take a place of its own in the cache.
+    caller = caller_of(values._replace(conversation=""), _state.registry)
+    return in_conversation(caller, values.conversation)
 
 
 @functools.lru_cache(maxsize=256)
@@ -49,10 +52,12 @@ def caller_of(values: HeaderValues, registry: Registry) -> Caller:
     header = values.user_agent.lower()
     agent = known or _in_user_agent(header, registry) or unknown
     # A client that speaks for itself is believed, even if it is called `openai-cost-cli`.
-    if not (agent or instrumented or "(interactive=" in header):
+    is_forwarded = values.interactive.strip().lower() == UNKNOWN
+    if not (agent or instrumented or is_forwarded or "(interactive=" in header):
         agent = _llm_client(header)
     operator = "agent" if agent and classified.operator != "ci" else classified.operator
-    return Caller(agent, operator, _own_version(agent, header, registry))
+    stated = parse_version(values.version) if agent and agent == (known or unknown) else None
+    return Caller(agent, operator, stated or _own_version(agent, header, registry), None)
 
 
 def _own_version(agent: str | None, header: str, registry: Registry) -> str | None:

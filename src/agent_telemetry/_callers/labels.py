@@ -12,17 +12,21 @@ from .serving import serving
 Items = tuple[tuple[str, str], ...]
 
 
-def caller_items(keys: Iterable[tuple[str, str]], record: logging.LogRecord | None) -> Items:
-    """`keys` holds pairs: the key for the caller's name, and the key for its operator."""
+def caller_items(keys: Iterable[tuple[str, ...]], record: logging.LogRecord | None) -> Items:
+    """Each of `keys` is for the caller's name, its operator, and perhaps its conversation."""
     caller = serving.get().caller()
     if caller is None and record is not None:
         caller = _caller_of_late_record(record)
-    name = operator = "none"
+    name = operator = conversation = "none"
     if caller is not None:
-        name, operator = caller.agent or "none", caller.operator
+        operator = caller.operator
+        if caller.agent:
+            name, conversation = caller.agent, caller.conversation or "unknown"
     items: Items = ()
-    for name_key, operator_key in keys:
-        items += (name_key, name), (operator_key, operator)
+    for each in keys:
+        items += (each[0], name), (each[1], operator)
+        if len(each) > 2:
+            items += ((each[2], conversation),)
     return items
 
 

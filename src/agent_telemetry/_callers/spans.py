@@ -13,6 +13,8 @@ def span_attributes(caller: Caller) -> dict[str, str]:
     }
     if caller.version:
         attributes["ai_agent.caller.version"] = caller.version
+    if caller.conversation:
+        attributes["ai_agent.caller.conversation"] = caller.conversation
     return attributes
 
 

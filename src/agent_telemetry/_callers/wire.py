@@ -14,6 +14,7 @@ Headers = Mapping[Any, Any]
 
 DEFAULT_PREFIX = "Fly"
 MAX_HEADER_LENGTH = 4096  # Real User-Agents stay under 500 characters.
+UNKNOWN = "unknown"  # In `-Client-Interactive`: a server speaks for a client that said nothing.
 HTTP_TOKEN = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 
 # Where a format's existing servers know an agent by another name.
@@ -30,6 +31,8 @@ class HeaderValues(NamedTuple):
     interactive: str
     agent: str
     ci: str
+    version: str = ""
+    conversation: str = ""
 
 
 def check_style(style: Style) -> Style:
@@ -48,7 +51,8 @@ def check_prefix(prefix: str) -> str:
 def header_names(prefix: str) -> HeaderValues:
     """The lowercase name of each header, for a prefix that has been checked."""
     start = f"{prefix.lower()}-client-"
-    return HeaderValues("user-agent", f"{start}interactive", f"{start}agent", f"{start}ci")
+    ends = ("interactive", "agent", "ci", "agent-version", "conversation")
+    return HeaderValues("user-agent", *(start + end for end in ends))
 
 
 def header_text(value: object) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from .. import _state
-from .._callers.caller import Caller
+from .._callers.caller import Caller, in_conversation
 from .._callers.failures import remember_failure
 from .._callers.identify import identify_caller
 from .._callers.serving import Binding, current_caller, serving, unbind
@@ -12,6 +12,7 @@ from .._callers.wire import DEFAULT_PREFIX
 from .._guard import guard
 from .._outputs.sink import Sink
 from .clients import caller_of_client
+from .conversations import conversation_of
 from .messages import client_name_and_version, field
 from .relays import is_within_a_request
 from .tool_call import ToolCall
@@ -88,4 +89,7 @@ def _caller(context: Any, method: object, params: object, by_headers: Caller | N
     # The session learns who the client is only once `initialize` has been answered.
     greeting = params if method == "initialize" else context.session.client_params
     name, version = client_name_and_version(greeting)
-    return caller_of_client(name, version, by_headers)
+    caller = caller_of_client(name, version, by_headers)
+    if caller.agent is None:
+        return caller
+    return in_conversation(caller, conversation_of(caller.agent, context, params, by_headers))

@@ -8,14 +8,26 @@ from .. import _state
 from .._records import Detection
 from .fields import LOG_FIELDS, check_options, log_values
 
-# The prefix, the fields, a fixed Detection or None, and whether to name the caller.
-Options = tuple[str, tuple[str, ...], Detection | None, bool]
+# The prefix, the fields, a fixed Detection or None, and a place in `_CALLER_FIELDS`. The pickles
+# of earlier releases have a bool there.
+Options = tuple[str, tuple[str, ...], Detection | None, int]
+_CALLER_FIELDS = ((), ("name", "operator"), ("name", "operator", "conversation"))
 
 
 def log_options(
-    prefix: str, fields: Iterable[str] | None, detection: Detection | None, caller: bool
+    prefix: str,
+    fields: Iterable[str] | None,
+    detection: Detection | None,
+    caller: bool,
+    conversation: bool = False,
 ) -> Options:
-    return prefix, check_options(prefix, fields, detection, LOG_FIELDS), detection, caller
+    if conversation and not caller:
+        raise ValueError(
+            "conversation=True is the caller's, so it needs caller=True. "
+            'For this process\'s own, add it to the fields: fields=["conversation"]'
+        )
+    chosen = check_options(prefix, fields, detection, LOG_FIELDS)
+    return prefix, chosen, detection, bool(caller) + bool(conversation)
 
 
 class EventFields:
@@ -24,7 +36,7 @@ class EventFields:
     def __init__(self, *options: Options) -> None:
         self.options = options
         self.caller_keys = {
-            (f"{prefix}caller_name", f"{prefix}caller_operator")
+            tuple(f"{prefix}caller_{field}" for field in _CALLER_FIELDS[int(caller)])
             for prefix, _, _, caller in options
             if caller
         }

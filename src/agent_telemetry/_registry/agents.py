@@ -146,6 +146,7 @@ AGENTS = (
         context_files=("AGENTS.md", "AGENTS.override.md"),
         skill_dirs=(".agents/skills", ".codex/skills"),
         mcp_clients=("codex-mcp-client",),
+        mcp_conversation_key="threadId",  # Not `sessionId`, which its subagents share.
         sends_mcp_version=True,
     ),
     Agent(

@@ -103,6 +103,7 @@ class Agent(Record):
     mcp_clients: Names = ()
     mcp_hosts: Names = ()  # An app or a service connects for it, and sends its own version.
     sends_mcp_version: bool = False  # That version is its own. Some agents send a constant.
+    mcp_conversation_key: str | None = None  # In a request's `_meta`, this holds its conversation.
     sends_servers_name: bool = False  # It calls itself whatever its user has called the server.
 
 

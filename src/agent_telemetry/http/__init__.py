@@ -9,6 +9,7 @@ from .._callers.compatible import classify_request, classify_user_agent, parse_i
 from .._callers.identify import identify_caller
 from .._callers.serving import current_caller
 from . import _former_modules  # noqa: F401 (so that the pickles of earlier releases load)
+from ._client.forwarding import caller_headers
 from ._client.identity import client_headers, user_agent
 from ._client.instrument import instrument
 from ._server.routes import tracked_route
@@ -16,6 +17,7 @@ from ._server.routes import tracked_route
 __all__ = [
     "Caller",
     "bind_caller",
+    "caller_headers",
     "classify_request",
     "classify_user_agent",
     "client_headers",

@@ -5,21 +5,35 @@ from __future__ import annotations
 import re
 
 from ..._callers.wire import DEFAULT_PREFIX, SPELLINGS, Style, check_prefix, check_style
+from ..._outputs.conversation import conversation_id
 from ..._outputs.fields import check_detection
 from ..._records import Detection
 
-HEADER_ENDS = ("Interactive", "Parent", "Agent", "Agent-Source", "CI")
+HEADER_ENDS = (
+    "Interactive",
+    "Parent",
+    "Agent",
+    "Agent-Source",
+    "CI",
+    "Agent-Version",
+    "Conversation",
+)
 _SUFFIX = re.compile(r"(?:^| )(?:AI-Agent/\S+|\(interactive=\w+; parent=[^()]*\))")
 
 
 def client_headers(
-    detection: Detection | None = None, *, header_prefix: str = DEFAULT_PREFIX
+    detection: Detection | None = None,
+    *,
+    header_prefix: str = DEFAULT_PREFIX,
+    conversation: bool = False,
 ) -> dict[str, str]:
     """The `<prefix>-Client-*` headers, for a client that `instrument` does not take.
 
     Args:
         detection: The Detection to send. None means `current()`.
         header_prefix: What comes before `-Client-` in the names of the client headers.
+        conversation: Whether to add `<prefix>-Client-Conversation`, with `conversation_id()`. That
+            is not known beside `detection`.
 
     Returns:
         A new dict, which is empty under `DO_NOT_TRACK`.
@@ -33,15 +47,20 @@ def client_headers(
         return {}
     agent = _wire_name(found, "client-signals")
     kind = "env" if found.source in ("environment", "path") else found.source
-    values = (
-        str(found.interactive).lower(),
-        found.parent,
-        agent,
-        f"{kind}:{found.signal}" if agent and kind else None,
-        "true" if found.ci else None,
-    )
-    pairs = zip(HEADER_ENDS, values, strict=True)
-    return {f"{prefix}-Client-{end}": value for end, value in pairs if value}
+    values = {
+        "Interactive": str(found.interactive).lower(),
+        "Parent": found.parent,
+        "Agent": agent,
+        "Agent-Source": f"{kind}:{found.signal}" if agent and kind else None,
+        "CI": "true" if found.ci else None,
+        "Conversation": conversation_id() if agent and conversation and detection is None else None,
+    }
+    return named(prefix, values)
+
+
+def named(prefix: str, values: dict[str, str | None]) -> dict[str, str]:
+    """The headers that have a value, from the ends of their names."""
+    return {f"{prefix}-Client-{end}": value for end, value in values.items() if value}
 
 
 def user_agent(base: str, detection: Detection | None = None, *, style: Style = "ai-agent") -> str:
@@ -70,8 +89,8 @@ def user_agent(base: str, detection: Detection | None = None, *, style: Style = 
     if style == "ai-agent":
         suffix = f"AI-Agent/{agent}"
     else:
-        named = f"; agent={agent}" if agent else ""
-        suffix = f"(interactive={str(found.interactive).lower()}; parent={found.parent}{named})"
+        part = f"; agent={agent}" if agent else ""
+        suffix = f"(interactive={str(found.interactive).lower()}; parent={found.parent}{part})"
     return f"{without_suffix(base)} {suffix}".lstrip()
 
 
@@ -82,6 +101,10 @@ def without_suffix(header: str) -> str:
 def _wire_name(found: Detection, style: Style) -> str | None:
     if found.agent is None or found.confidence == "low":
         return None
-    name = SPELLINGS[style].get(found.agent, found.agent)
+    return spelt(found.agent, style)
+
+
+def spelt(agent: str, style: Style) -> str:
+    name = SPELLINGS[style].get(agent, agent)
     # A registered name may hold characters for which client-signals drops the whole value.
     return re.sub("[._]", "-", name) if style == "client-signals" else name

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..._callers.wire import DEFAULT_PREFIX, Style, check_prefix, check_style
-from .hosts import HostRules, parse_hosts
+from .hosts import HostRules, Rule, parse_hosts
 from .httpx_hooks import AsyncRequestHook, RequestHook, attach_to_httpx
 from .requests_session import attach_to_session
 
@@ -20,6 +20,8 @@ def instrument(
     hosts: Iterable[str],
     header_prefix: str = DEFAULT_PREFIX,
     style: Style = "ai-agent",
+    forward: bool = False,
+    conversation: bool = False,
 ) -> Client:
     """Have an HTTP client name the agent to some hosts, and to no other, even after a redirect.
 
@@ -32,16 +34,21 @@ def instrument(
         header_prefix: What comes before `-Client-` in the names of the client headers.
         style: The User-Agent's suffix. `ai-agent` gives `AI-Agent/<name>`, and `client-signals`
             gives `(interactive=...; parent=...; agent=<name>)`.
+        forward: For a server. While a caller is bound, a request names that caller, and nothing of
+            this process's own agent.
+        conversation: Whether to send the conversation too: this process's, or the caller's.
 
     Returns:
         The same client.
 
     Raises:
-        TypeError: If `client` is no such client, or `hosts` is not a list.
+        TypeError: If `client` is no such client, `hosts` is not a list, or a switch is no bool.
         ValueError: If there is no host, or a host, the prefix or the style is malformed.
     """
-    options = check_prefix(header_prefix), check_style(style)
-    rules = HostRules(dict.fromkeys(parse_hosts(hosts), options))
+    if not (isinstance(forward, bool) and isinstance(conversation, bool)):
+        raise TypeError("forward and conversation must be True or False")
+    rule = Rule(check_prefix(header_prefix), check_style(style), forward, conversation)
+    rules = HostRules(dict.fromkeys(parse_hosts(hosts), rule))
     _adapter_for(client)(client, rules)
     return client
 

@@ -20,7 +20,10 @@ class IdentityHandler(BaseHandler):
     def http_request(self, request: Request) -> Request:
         # A request has two sets of headers, and which one wins depends on Python's version.
         own = "User-agent" in request.headers
-        headers = request.headers if own else request.unredirected_hdrs
+        headers, others = request.headers, request.unredirected_hdrs
+        if not own:
+            headers, others = others, headers
+        self.rules.strip(others, str.capitalize)
         self.rules.stamp(request.full_url, headers, str.capitalize)
         return request
 

@@ -44,9 +44,9 @@ class Counter(Protocol):
 class Sender:
     """The headers that name a request's caller, and that caller. Like requests share one."""
 
-    def __init__(self, values: HeaderValues) -> None:
+    def __init__(self, values: HeaderValues, caller: Caller | None = None) -> None:
         self.values: HeaderValues = values
-        self.caller: Caller = caller_of(values, _state.registry)
+        self.caller: Caller = caller_of(values, _state.registry) if caller is None else caller
         self.binding: Binding = Binding(self.caller)
 
 
@@ -103,7 +103,7 @@ class RouteMetric:
             del headers
             raise error
         else:
-            sender = Sender(read_headers(headers, self._header_prefix))
+            sender = Sender(read_headers(headers, self._header_prefix)._replace(conversation=""))
             self._record_request(route, sender, status, 0.0)
         return True
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 from ... import _state
+from ..._callers.caller import in_conversation
 from ..._callers.wire import (
     DEFAULT_PREFIX,
     MAX_HEADER_LENGTH,
@@ -70,16 +71,17 @@ class Reception:
                     values[place] = value
         except Exception as fault:
             guard.absorb(fault, "reading a request's headers")
-        return self._identify(tuple(values))
+        return self._identify(values)
 
     def identify_cgi(self, environ: Mapping[str, Any]) -> Sender:
         """From a WSGI `environ` or Django's `request.META`."""
-        return self._identify(tuple(map(environ.get, self._cgi_names)))
+        return self._identify([*map(environ.get, self._cgi_names)])
 
-    def _identify(self, values: tuple[object, ...]) -> Sender:
+    def _identify(self, values: list[Any]) -> Sender:
         """From the raw values of the headers in `names`. Most requests repeat an earlier one's."""
         try:
-            key = (values, _state.registry)
+            conversation = values.pop()  # It may be new each time, so it is no part of the key.
+            key = (*values, _state.registry)
             sender = self._recent.get(key)
             if sender is None:
                 sender = Sender(HeaderValues(*map(header_text, values)))
@@ -87,7 +89,9 @@ class Reception:
                     self._recent.clear()
                 if sum(map(sys.getsizeof, values)) < MAX_HEADER_LENGTH:  # Keep nothing huge.
                     self._recent[key] = sender
-            return sender
+            if conversation is None:
+                return sender
+            return Sender(sender.values, in_conversation(sender.caller, header_text(conversation)))
         except Exception as fault:
             guard.absorb(fault, "identifying a caller")
             return self._unknown
