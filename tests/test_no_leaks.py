@@ -43,11 +43,13 @@ def test_a_canary_in_every_variable_and_argument_reaches_no_output(case, more, m
     readings = Readings(env, ancestors, case.get("tty", False))
     verdict = resolve(readings, _state.registry, minimum)
     found = verdict.detection
+    forged = http.Caller(plant("codex"), "agent", plant("1.2"), plant("c" * 16))
     outputs = [
         (readings, verdict, ancestors, pickle.dumps(found)),
         at.log_fields(detection=found, fields=EVERY_FIELD),
         dict(agent_resource(detection=found, fields=EVERY_FIELD).attributes),
         (http.client_headers(found), http.user_agent("a/1", found, style="client-signals")),
+        (http.client_headers(found, conversation=True), http.caller_headers(forged)),
         (render.explanation(verdict), render.detection_json(found), render.otel_attributes(found)),
         snapshot(readings, found, _state.registry),
     ]

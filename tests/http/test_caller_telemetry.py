@@ -104,12 +104,13 @@ def test_every_span_that_starts_under_a_caller_names_it():
     provider = TracerProvider(shutdown_on_exit=False)
     provider.add_span_processor(CallerSpanProcessor())
     tracer = provider.get_tracer("api")
-    with bind_caller(Caller("codex", "ci", "1.2")):
+    with bind_caller(Caller("codex", "ci", "1.2", "c" * 16)):
         inside = tracer.start_span("query", attributes={"ai_agent.caller.operator": "mine"})
     assert dict(inside.attributes) == {
         "ai_agent.caller.name": "codex",
         "ai_agent.caller.operator": "mine",
         "ai_agent.caller.version": "1.2",
+        "ai_agent.caller.conversation": "c" * 16,
     }
     assert not tracer.start_span("outside").attributes
     assert provider.force_flush()
@@ -187,7 +188,10 @@ def test_series_stay_bounded_under_random_requests(metrics):
     for _ in range(100_000):
         word = f"x{chance.getrandbits(40):x}"
         agent = chance.choice([f"codex@{chance.randrange(99999)}", word])
-        headers = {"User-Agent": f"{word}/1 agent/{agent}"}
+        headers = {
+            "User-Agent": f"{word}/1 agent/{agent}",
+            "Fly-Client-Conversation": f"{word[1:]:0>16}",
+        }
         metrics.observe(word, None, f"/v1/{word}", headers, chance.randrange(100, 999))
     assert len(metrics.read().data.data_points) == 2 * 4
     assert not metrics.observe("GET", None, "/elsewhere", {}, 200)

@@ -38,7 +38,8 @@ class Client(http.client.HTTPConnection):
         super().connect()
 
     def fetch(self, method, path):
-        self.request(method, path, headers={"User-Agent": "a/1 AI-Agent/codex"})
+        conversation = {"Fly-Client-Conversation": "0123456789abcdef"} if method == "GET" else {}
+        self.request(method, path, headers={"User-Agent": "a/1 AI-Agent/codex"} | conversation)
         return self.getresponse()
 
 

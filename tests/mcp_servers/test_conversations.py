@@ -1,0 +1,85 @@
+"""The conversation of an MCP server's caller."""
+
+import asyncio
+import os
+
+import pytest
+from mcp import types
+from mcp_clients import connect
+from mcp_shop import build, text
+from test_instrument import in_memory, with_handler
+
+import agent_telemetry as at
+from agent_telemetry import _state
+from agent_telemetry._mcp.servers import _low_level
+from agent_telemetry.http import current_caller
+from agent_telemetry.mcp import instrument
+from agent_telemetry.testing import override
+
+CODEX = "codex-mcp-client"
+
+
+@pytest.fixture(autouse=True)
+def records(tmp_path, monkeypatch):
+    monkeypatch.setenv("RECORDS", str(tmp_path / "records"))
+
+
+def conversations(client_name, *metas, kind="low"):
+    """Of one session's tool calls, as `emit` sees them."""
+    seen = []
+    server = instrument(build(kind), emit=lambda _: seen.append(current_caller().conversation))
+
+    async def visit():
+        async with connect(in_memory(_low_level(server)), client_name) as client:
+            for meta in metas:
+                await client.call_tool("in_thread", {"note": "a"}, meta=meta)
+
+    asyncio.run(visit())
+    return seen
+
+
+def in_codexs_shell(thread, monkeypatch):
+    with monkeypatch.context() as shell:
+        shell.setenv("CODEX_THREAD_ID", thread)
+        shell.setattr(_state, "active", at.detect({"CODEX_THREAD_ID": thread}))
+        return at.conversation_id()
+
+
+@pytest.mark.parametrize("kind", ["high", "low"])
+def test_codexs_thread_is_read_for_each_call_and_joins_its_commands(kind, monkeypatch):
+    metas = [{"threadId": thread, "sessionId": "root"} for thread in ("root", "subagent")]
+    wanted = [in_codexs_shell(thread, monkeypatch) for thread in ("root", "subagent")]
+    assert conversations(CODEX, *metas, None, kind=kind) == [*wanted, None]
+    assert None not in wanted
+
+
+@pytest.mark.parametrize(
+    ("name", "thread"), [("opencode", "one"), (CODEX, 7), (CODEX, ""), (CODEX, "x" * 200)]
+)
+def test_only_codexs_short_string_counts(name, thread):
+    assert conversations(name, {"threadId": thread}) == [None]
+
+
+def test_on_stdio_it_is_this_processs_if_that_is_the_callers_own_id(monkeypatch):
+    monkeypatch.setattr(_state, "agent_pid", os.getpid())
+    assert at.conversation_id() is not None
+    assert conversations("claude-code", None) == [None]  # A launch's id would join nothing.
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "one")
+    assert conversations("claude-code", None) == [at.conversation_id()]
+    assert conversations("opencode", None) == [None]
+
+
+def test_under_do_not_track_a_caller_on_stdio_has_none():
+    seen = []
+
+    async def note(*_):
+        seen.append(current_caller())
+        return types.CallToolResult(content=text("no"), isError=True)
+
+    async def visit():
+        async with connect(in_memory(with_handler(note, [])), CODEX) as client:
+            await client.call_tool("in_task", {}, meta={"threadId": "one"})
+
+    with override(agent="codex", conversation="c" * 16, do_not_track=True):
+        asyncio.run(visit())
+    assert [(caller.agent, caller.conversation) for caller in seen] == [("codex", None)]
