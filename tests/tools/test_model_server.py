@@ -32,6 +32,18 @@ def test_it_calls_the_tool_once_and_only_when_offered(server, path, stream):
     assert [TEXT in answer for answer in answers] == [True, True, False, True]
 
 
+def test_it_calls_a_tool_in_a_namespace_only_when_that_is_offered(server):
+    def ask(namespace):
+        tools = [{"type": "namespace", "name": namespace, "tools": [{"name": "delete"}]}]
+        return requests.post(f"{server.url}/v1/responses", json={"tools": tools}).json()["output"][
+            0
+        ]
+
+    server.calls = [("mcp__hops/delete", {})]
+    assert ask("mcp__other")["type"] == "message"
+    assert ask("mcp__hops").items() >= {"namespace": "mcp__hops", "name": "delete"}.items()
+
+
 def test_it_keeps_each_request_even_a_chunked_one(server):
     requests.post(f"{server.url}/v1/traces", data=iter([b"one ", b"two"]))
     assert [(r["path"], r["body"]) for r in server.requests] == [("/v1/traces", "one two")]

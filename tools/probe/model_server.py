@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 Json = dict[str, Any]
-Call = tuple[str, Json]
+Call = tuple[str, Json]  # A tool in a namespace, as Codex offers MCP tools, is `namespace/name`.
 Turn = Call | str  # A tool call, or text.
 Reply = tuple[Json, list[Json]]  # The whole answer, and the same as a stream of events.
 
@@ -32,7 +32,7 @@ class ModelServer(ThreadingHTTPServer):
         """A side request, such as one for a title, offers no tools and so gets text."""
         with self._lock:
             offered = json.dumps(request.get("tools", []))
-            if self.calls and f'"name": "{self.calls[0][0]}"' in offered:
+            if self.calls and all(f'"name": "{n}"' in offered for n in self.calls[0][0].split("/")):
                 self.before_call()
                 return self.calls.pop(0)
             return self.texts.pop(0) if self.texts else TEXT
@@ -124,7 +124,9 @@ def _responses(turn: Turn) -> Reply:
     item: Json = {"type": "message", "role": "assistant"}
     item["content"] = [{"type": "output_text", "text": text}]
     if call:
-        item = {"type": "function_call", "call_id": _new_id("call"), "name": call[0]}
+        namespace, _, name = call[0].rpartition("/")
+        item = {"type": "function_call", "call_id": _new_id("call"), "name": name}
+        item |= {"namespace": namespace} if namespace else {}
         item["arguments"] = json.dumps(call[1])
     usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
     whole = {"id": "resp_1", "status": "completed", "output": [item], "usage": usage}
