@@ -18,12 +18,12 @@ _HIGH_LEVEL = {
 _OBSERVER = "_agent_telemetry_observer"
 
 
-def observer_of(server: object) -> Observer:
+def observer_of(server: object, kind: type[Observer] = Observer) -> Observer:
     """The server's one observer, which the first call hooks in."""
     low_level = _low_level(server)
     observer: Observer | None = getattr(low_level, _OBSERVER, None)
     if observer is None:
-        observer = Observer()
+        observer = kind()
         sdk = sdk1 if hasattr(low_level, "request_handlers") else sdk2
         sdk.hook(low_level, observer)
         setattr(low_level, _OBSERVER, observer)

@@ -20,9 +20,13 @@ class AsyncRequestHook(RequestHook):
         super().__call__(request)
 
 
+def is_instrumented_client(client: Any) -> bool:
+    return any(isinstance(hook, RequestHook) for hook in client.event_hooks["request"])
+
+
 def attach_to_httpx(hook_class: type[RequestHook], client: Any, rules: HostRules) -> None:
     hooks = client.event_hooks["request"]
-    if not any(isinstance(hook, RequestHook) for hook in hooks):
+    if not is_instrumented_client(client):
         hooks.append(hook_class(rules))
         return
     # A copy of the client shares the list of hooks, so more hosts need a new list.

@@ -21,6 +21,10 @@ Method = Callable[..., Any]
 _RULES = "_agent_telemetry"
 
 
+def is_instrumented_session(session: object) -> bool:
+    return _RULES in vars(session)
+
+
 def attach_to_session(session: Any, rules: HostRules) -> None:
     state = vars(session)
     state[_RULES] = state.get(_RULES, HostRules({})) | rules

@@ -1,0 +1,32 @@
+"""Wrapping a library's method once the program imports it.
+
+We run before the program's first line, so an import of ours would come before its gevent patching.
+"""
+
+import functools
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from wrapt import register_post_import_hook
+
+from .._guard import guard
+
+Method = Callable[..., Any]
+
+_INSTRUMENTORS = "opentelemetry.instrumentation."
+
+
+def patch_on_import(module: str, target: str, wrap: Callable[[Method], Method]) -> None:
+    """Put `wrap(method)` in the place of `target`, which is written `Class.method`."""
+    class_name, method_name = target.split(".")
+
+    def patch(loaded: ModuleType) -> None:
+        with guard(f"patching {module}.{target}"):
+            # An instrumentor may have given the class's name to a subclass of its own.
+            lineage = getattr(loaded, class_name).__mro__
+            owner = next(cls for cls in lineage if not cls.__module__.startswith(_INSTRUMENTORS))
+            method = getattr(owner, method_name)
+            setattr(owner, method_name, functools.wraps(method)(wrap(method)))
+
+    register_post_import_hook(patch, module)
