@@ -54,9 +54,10 @@ async def main():
                     await client.call_tool(tool, {"ending": ending} if ending else {})
 
 
-provider = TracerProvider(resource=Resource({"service.name": "deployer"}))
-for endpoint in sys.argv[1:]:
-    provider.add_span_processor(SimpleSpanProcessor(ZipkinExporter(endpoint=endpoint)))
-trace.set_tracer_provider(provider)
-instrument(server, emit=write_event)
-anyio.run(main)
+if __name__ == "__main__":
+    provider = TracerProvider(resource=Resource({"service.name": "deployer"}))
+    for endpoint in sys.argv[1:]:
+        provider.add_span_processor(SimpleSpanProcessor(ZipkinExporter(endpoint=endpoint)))
+    trace.set_tracer_provider(provider)
+    instrument(server, emit=write_event)
+    anyio.run(main)

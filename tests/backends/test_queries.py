@@ -2,12 +2,12 @@
 
 import contextlib
 import json
-import shutil
 import sys
 
 import known_runs
 import pytest
 import requests
+from programs import program, serve_jaeger
 from support import TESTS, eventually, free_port, run, serve, serve_example_api
 
 pytestmark = pytest.mark.backends
@@ -18,14 +18,6 @@ CODEX = {"User-Agent": "a/1 AI-Agent/codex"}
 CURSOR = {"User-Agent": "Cursor/3.25.9"}
 PERSON = {"Fly-Client-Interactive": "true"}
 TRAFFIC = [(CODEX, "shop", 6), (CODEX, "broken", 2), (CURSOR, "shop", 4), (PERSON, "shop", 4)]
-
-
-def program(name, package):
-    path = shutil.which(name)
-    if path is None:
-        how = f"micromamba create -p .venv-programs -c conda-forge {package}"
-        pytest.fail(f"{name} is not on PATH. Run `{how}`, and add its bin to PATH.", pytrace=False)
-    return path
 
 
 @contextlib.contextmanager
@@ -92,26 +84,6 @@ def test_promql_gives_the_known_latency_and_counts_from_the_histogram(tmp_path):
     assert slowest == pytest.approx({"codex": 2.2, "cursor": 0.2425, "none": 0.02425}, rel=0.02)
 
 
-def serve_jaeger(zipkin_port):
-    listeners = [
-        "admin.http.host-port",
-        "collector.grpc-server.host-port",
-        "collector.http-server.host-port",
-        "http-server.host-port",
-        "processor.jaeger-binary.server-host-port",
-        "processor.jaeger-compact.server-host-port",
-        "processor.zipkin-compact.server-host-port",
-        "query.grpc-server.host-port",
-    ]
-    return serve(
-        program("jaeger-all-in-one", "jaeger"),
-        *(f"--{listener}=127.0.0.1:{free_port()}" for listener in listeners),
-        f"--collector.zipkin.host-port=127.0.0.1:{zipkin_port}",
-        "--query.http-server.host-port=127.0.0.1:{port}",
-        env={"JAEGER_DISABLED": "true"},  # Or it sends its own traces to the default port.
-    )
-
-
 @pytest.fixture(scope="module")
 def jaeger():
     """A Jaeger that holds the spans of the known runs."""
@@ -171,3 +143,33 @@ def test_jaeger_finds_tool_calls_by_agent_tool_and_outcome(tmp_path):
         found = [tools(line) for line in lines.splitlines()]
 
     assert found == [[*["deploy"] * 4, "deplyo", "status"], ["deploy"] * 4, ["deploy"] * 2]
+
+
+def test_promql_gives_each_agents_error_rate_by_tool(tmp_path):
+    (recipe,) = known_runs.blocks("python", "mcp.md", section="Metrics")
+    (query,) = known_runs.blocks("promql", section="MCP tool calls")
+    (tmp_path / "tool_metrics.py").write_text(recipe, "utf-8")
+    count = "ai_agent_tool_duration_seconds_count"
+    command = [sys.executable, TESTS / "backends/measured_tools.py", tmp_path, "{port}"]
+    with serve(*command) as server, scraping(server, tmp_path) as ask:
+        # Twice, since `rate` counts from a series' first sample.
+        for total in (11, 22):
+            requests.post(f"{server.url}/play").raise_for_status()
+            eventually(lambda total=total: ask(f"sum({count})") == {"": total})
+        eventually(lambda: ask(f"min(count_over_time({count}[1h])) > 10"))
+        rates = ask(query)
+        bounds = ask("count by (le) (ai_agent_tool_duration_seconds_bucket)")
+
+    # Each key is an agent and then a tool. The misspelt tool and the unknown client add no label.
+    assert rates == pytest.approx(
+        {
+            "codex" + "deploy": 0.5,
+            "codex" + "status": 0,
+            "codex" + "other": 1,
+            "claude-code" + "deploy": 0.5,
+            "claude-code" + "status": 0,
+            "none" + "status": 0,
+        },
+        abs=0.05,
+    )
+    assert {0.01, 300} < set(map(float, bounds))
