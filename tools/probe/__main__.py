@@ -11,6 +11,7 @@ import agent_telemetry
 from . import sentinels
 from .conversations import Conversations
 from .example import judge_delivery
+from .hops import hop_faults
 from .install import Installed, InstallError, install
 from .judge import faults
 from .recipes import RECIPES, Recipe
@@ -72,6 +73,8 @@ class Probe:
         wrong += wrong_ids
         if scenario.drives_example:
             wrong += _delivery_faults(scenario, done)
+        if scenario.drives_hops:
+            wrong += _hop_faults(scenario, done)
         return [
             *start,
             version,
@@ -94,6 +97,17 @@ def _delivery_faults(scenario: Scenario, done: Run) -> list[str]:
     truth = scenario.agent, done.report["conversations"][0]
     how, wrong = judge_delivery(done.delivery, *truth, sandboxed=scenario.sandboxed)
     print(f"{scenario.id}: {how}", file=sys.stderr)
+    return wrong
+
+
+def _hop_faults(scenario: Scenario, done: Run) -> list[str]:
+    assert done.report is not None
+    assert done.hops is not None
+    lines, keys = done.hops["lines"], done.hops["meta_keys"]
+    print(f"{scenario.id}: {len(lines)} log lines; keys in _meta: {keys}", file=sys.stderr)
+    wrong = hop_faults(lines, scenario.agent, done.report["conversations"][0])
+    if wrong:
+        print(f"{scenario.id}: {done.output[-2000:]}", file=sys.stderr)
     return wrong
 
 

@@ -9,6 +9,7 @@ from string import Template
 from typing import Any
 
 from .delivery import SHIPIT, Watch
+from .hop_services import Services
 from .model_server import ModelServer
 
 WITNESS = Path(__file__).with_name("witness.py")
@@ -82,6 +83,9 @@ def main(folder: Path) -> None:
         (folder / "report.json").symlink_to(project / "report.json")  # A sandbox may write there.
         shared["SHIPIT"] = shlex.join(watch.command)
         watch.agree(env)
+    services = Services(folder / "hops", env) if plan["drives_hops"] else None
+    if services:
+        shared |= {"HOPS_CLI": services.cli, "HOPS_SERVER": services.mcp_server}
     commands = fill(plan["commands"], shared)
     servers = []
     for template in reversed(plan["chain"]):
@@ -105,6 +109,8 @@ def main(folder: Path) -> None:
     (folder / "requests.json").write_text(json.dumps(requests))
     if watch:
         (folder / "delivery.json").write_text(json.dumps(watch.finish(env)))
+    if services:
+        (folder / "hops.json").write_text(json.dumps(services.finish()))
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ class Run:
     output: str
     events: list[dict[str, Any]] = field(default_factory=list)  # From the MCP servers.
     delivery: dict[str, Any] | None = None  # What became of the example CLI's events.
+    hops: dict[str, Any] | None = None  # What the programs of examples/hops logged.
 
 
 def run(
@@ -45,6 +46,7 @@ def run(
             ],
             "planted": planted,
             "drives_example": scenario.drives_example,
+            "drives_hops": scenario.drives_hops,
             "path": ":".join(
                 [*(str(runtime(n)) for n in runtimes), "/usr/local/bin:/usr/bin:/bin"]
             ),
@@ -55,8 +57,9 @@ def run(
         report, requests = _read(folder / "report.json"), _read(folder / "requests.json")
         lines = folder / "events.jsonl"
         events = list(map(json.loads, lines.read_text().splitlines())) if lines.exists() else []
-        delivery = _read(folder / "delivery.json")
-        return Run(folder, report, requests or [], done.stdout + done.stderr, events, delivery)
+        delivery, hops = _read(folder / "delivery.json"), _read(folder / "hops.json")
+        output = done.stdout + done.stderr
+        return Run(folder, report, requests or [], output, events, delivery, hops)
 
 
 def run_isolated(

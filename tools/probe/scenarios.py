@@ -1,10 +1,11 @@
-"""What to run: each agent alone, then SDKs, ACP, hooks, MCP, tracing, the example and nesting."""
+"""What to run: each agent alone, then SDKs, ACP, hooks, MCP, tracing, the examples and nesting."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .example import SCRIPT
+from .hops import BY_CLI, BY_MCP
 from .recipes import (
     CLAUDE_SETTINGS,
     CLAUDE_STATE,
@@ -27,6 +28,7 @@ class Scenario:
     sandboxed: bool = False  # Whether the agent's own sandbox is on.
     allows_network: bool = False  # Whether that sandbox lets a command connect.
     drives_example: bool = False
+    drives_hops: bool = False
 
     @property
     def commands(self) -> list[str]:
@@ -34,6 +36,7 @@ class Scenario:
         if self.via != "shell-tool":
             return ["sleep 2"]
         between = [step.typed for step in SCRIPT] if self.drives_example else []
+        between += [f"$HOPS_CLI delete {BY_CLI}"] if self.drives_hops else []
         return ["$WITNESS", *between, "$WITNESS again"]
 
     @property
@@ -56,11 +59,26 @@ def _adding(agent: str, files: dict[str, Any], **changes: Any) -> list[Recipe]:
     return [replace(recipe, files=recipe.files | files, **changes)]
 
 
+def _calling(agent: str, tool: str, files: dict[str, Any]) -> list[Recipe]:
+    """After its commands, the model calls the tool of the MCP server in examples/hops."""
+    return _adding(agent, files, tools=RECIPES[agent].tools | {tool: {"name": BY_MCP}})
+
+
 # `$WITNESS` is the program that reports. As a hook or a server, it is not the model's command.
 _HOOKS = {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "$WITNESS"}]}]}}
 _CLAUDE_MCP = {"mcpServers": {"witness": {"command": "sh", "args": ["-c", "exec $WITNESS mcp"]}}}
 _CODEX_MCP = 'mcp_servers.witness = { command = "sh", args = ["-c", "exec $WITNESS mcp"] }\n'
 _CODEX_WITH_HOOKS = ["codex", "exec", "--dangerously-bypass-hook-trust"]
+# `alwaysLoad` and `required` have the tool offered from the first turn.
+_HOPS_SERVER = {"command": "bash", "args": ["-c", "$HOPS_SERVER"], "alwaysLoad": True}
+_CLAUDE_HOPS = {
+    ".claude.json": CLAUDE_STATE | {"mcpServers": {"hops": _HOPS_SERVER}},
+    ".claude/settings.json": {"permissions": {"allow": ["Bash", "mcp__hops"]}},
+}
+_CODEX_HOPS = {
+    ".codex/config.toml": CODEX_CONFIG
+    + 'mcp_servers.hops = { command = "bash", args = ["-c", "$HOPS_SERVER"], required = true }\n'
+}
 _CLAUDE_TRACING = {
     "CLAUDE_CODE_ENABLE_TELEMETRY": "1",
     "CLAUDE_CODE_ENHANCED_TELEMETRY_BETA": "1",
@@ -123,6 +141,8 @@ SCENARIOS = [
         allows_network=True,
         drives_example=True,
     ),
+    Scenario("hops", _calling("claude-code", "mcp__hops__delete", _CLAUDE_HOPS), drives_hops=True),
+    Scenario("hops", _calling("codex", "mcp__hops/delete", _CODEX_HOPS), drives_hops=True),
     *(
         Scenario(f"nested-in-{outer}", [RECIPES[outer], RECIPES[inner]])
         for outer, inner in _OUTER_AND_INNER
