@@ -13,7 +13,7 @@ from typing import Any, cast
 from opentelemetry.trace import get_current_span
 
 from .._callers.caller import Caller
-from .._callers.serving import Binding
+from .._callers.serving import Binding, serving
 from .._callers.spans import span_attributes
 from .._callers.wire import DEFAULT_PREFIX
 from ..http._server.counting import Sender
@@ -35,9 +35,14 @@ reception_in_force = ContextVar(
 class Provisional(Binding):
     """The caller by our reading, which a middleware further in may yet overrule."""
 
-    def __init__(self, caller: Caller) -> None:
-        super().__init__(caller)
+    def __init__(self, reception: Reception, sender: Sender) -> None:
+        super().__init__(sender.caller)
+        self._reception, self._values = reception, sender.values
         self._spans: list[Any] = []
+
+    def is_for(self, environ: Request) -> bool:
+        """Whether that is our request past a bridge, not one that the program made meanwhile."""
+        return self._reception.identify_cgi(environ).values == self._values
 
     def note_span(self, span: object) -> None:
         if len(self._spans) < _MAX_SPANS:
@@ -74,7 +79,8 @@ class _OneRequest:
 
 def claim(request: Request, identify: Callable[[Reception], Sender]) -> Reception:
     """Claim a request for now. The result is for the `serve` of its protocol."""
-    request[CLAIM] = binding = Provisional(identify(reception_in_force.get()).caller)
+    reception = reception_in_force.get()
+    request[CLAIM] = binding = Provisional(reception, identify(reception))
     binding.note_span(get_current_span())
     return cast(Reception, _OneRequest(binding))
 
@@ -82,6 +88,9 @@ def claim(request: Request, identify: Callable[[Reception], Sender]) -> Receptio
 def claim_for_good(request: Request, reception: Reception, caller: Caller) -> None:
     """For the program's own middleware."""
     earlier, request[CLAIM] = request.get(CLAIM), reception
+    if earlier is None and "wsgi.version" in request:  # A bridge may have dropped the claim.
+        bound = serving.get()
+        earlier = bound if isinstance(bound, Provisional) and bound.is_for(request) else None
     if isinstance(earlier, Provisional):
         earlier.overrule(caller)
 

@@ -5,7 +5,7 @@ through those lists, and trace twice or not at all if they are not as expected.
 """
 
 import sys
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from .._guard import guard
@@ -13,8 +13,6 @@ from ..http._server import asgi_request, django_request, wsgi_request
 from ..http._server.reception import Middleware, Reception
 from .claims import CLAIM, claim, of_django
 from .patching import Method, patch_on_import
-
-_OWN_IN_DJANGO = "agent_telemetry.http.django.CallerMiddleware"
 
 
 def install() -> None:
@@ -69,6 +67,13 @@ def _claim_in_starlette(app: Any, scope: Any) -> Reception | None:
     return None
 
 
+@cache
+def _names_ours(*paths: str) -> bool:
+    from django.utils.module_loading import import_string  # Django has loaded it, and the paths.
+
+    return any(_is_ours(import_string(path)) for path in paths)
+
+
 def _is_ours(factory: object) -> bool:
     return isinstance(factory, type) and issubclass(factory, Middleware)
 
@@ -82,7 +87,7 @@ def _claim_in_flask(environ: Any) -> Reception | None:
 
 def _claim_in_django(request: Any) -> Reception | None:
     with guard("claiming a request"):
-        has_own = _OWN_IN_DJANGO in sys.modules["django.conf"].settings.MIDDLEWARE
+        has_own = _names_ours(*sys.modules["django.conf"].settings.MIDDLEWARE)
         if not has_own and CLAIM not in of_django(request):
             return claim(of_django(request), lambda reception: reception.identify_cgi(request.META))
     return None

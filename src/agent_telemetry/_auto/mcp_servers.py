@@ -44,7 +44,7 @@ def _fastmcp(init: Method) -> Method:
 
 def _observe(server: object) -> None:
     with guard("instrumenting an MCP server"):
-        observer_of(server, _YieldingObserver)
+        observer_of(server, automatic=_YieldingObserver())
 
 
 class _YieldingObserver(Observer):

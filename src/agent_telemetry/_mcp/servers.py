@@ -16,22 +16,41 @@ _HIGH_LEVEL = {
     _FASTMCP: "_mcp_server",
 }
 _OBSERVER = "_agent_telemetry_observer"
+_IS_AUTOMATIC = "_agent_telemetry_is_automatic"
 
 
-def observer_of(server: object, kind: type[Observer] = Observer) -> Observer:
-    """The server's one observer, which the first call hooks in."""
+def observer_of(server: object, automatic: Observer | None = None) -> Observer:
+    """The server's one observer, which the first call hooks in.
+
+    `automatic` is one for a server that was just made. The program may rearrange the server after
+    that, so its own first call hooks the observer in afresh.
+    """
     low_level = _low_level(server)
     observer: Observer | None = getattr(low_level, _OBSERVER, None)
-    if observer is None:
-        observer = kind()
+    if observer is None or (automatic is None and getattr(low_level, _IS_AUTOMATIC)):
+        if observer is not None:
+            _unhook(low_level)
+        observer = observer or automatic or Observer()
         sdk = sdk1 if hasattr(low_level, "request_handlers") else sdk2
         sdk.hook(low_level, observer)
         setattr(low_level, _OBSERVER, observer)
+        setattr(low_level, _IS_AUTOMATIC, automatic is not None)
     if _is_a(server, *_FASTMCP):
         _hook_mounts(server, observer)
     observer.tools.look_in(server)
     observer.tools.look_in(low_level)
     return observer
+
+
+def _unhook(low_level: Any) -> None:
+    if hasattr(low_level, "request_handlers"):
+        low_level.request_handlers = dict(low_level.request_handlers.items())
+    else:
+        low_level.middleware[:] = [
+            each
+            for each in low_level.middleware
+            if getattr(each, "__module__", "") != sdk2.__name__
+        ]
 
 
 def _hook_mounts(server: Any, observer: Observer) -> None:
