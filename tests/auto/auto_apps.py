@@ -45,7 +45,7 @@ def mount(inner):
 
 
 def make_flask():
-    app = flask.Flask("shop")
+    app = flask.Flask("storefront")
 
     @app.get("/<action>")
     def view(action):

@@ -36,6 +36,7 @@ OWN = [
 ]
 CLIENTS = ["httpx", "httpx2", "async", "requests"]
 CODEX = headers_of("codex", CONVERSATION)
+CODEX_ON_SPANS = {"name": "codex", "operator": "agent", "conversation": CONVERSATION}
 PARENT = "00000000000000aa"
 
 
@@ -143,6 +144,7 @@ def outline(visit):
     spans = [
         (span["span"], sorted(key for key in span["attributes"] if not key.startswith("ai_agent.")))
         for span in visit.spans
+        if "http receive" not in span["span"]  # How often a stream listens is a race, also bare.
     ]
     return visit.response.status_code, headers, visit.response.text, sorted(spans)
 
@@ -159,14 +161,17 @@ def test_spans_and_records_name_the_caller_and_all_else_is_the_same(
     assert not any(idle.records)
     assert ours.spans
     for span in ours.spans:
-        assert caller_on(span) == {
-            "name": "codex",
-            "operator": "agent",
-            "conversation": CONVERSATION,
-        }
+        assert caller_on(span) == CODEX_ON_SPANS
     assert ours.records or action == "stream"  # Django streams after its span has ended.
     for record in ours.records:
         assert record == caller_keys("codex", "agent", CONVERSATION)
+
+
+def test_fastapis_own_spans_name_the_caller_when_it_has_no_instrumentor(listed):
+    with program(listed, ON | {"OTEL_PYTHON_DISABLED_INSTRUMENTATIONS": "fastapi"}) as running:
+        spans = running.visit("fastapi", "plain", CODEX).spans
+    assert sum(span["span"].startswith("SERVER") for span in spans) == 1
+    assert all(caller_on(span) == CODEX_ON_SPANS for span in spans)
 
 
 def test_without_the_first_variable_nothing_is_loaded_or_forwarded(off):
@@ -219,6 +224,8 @@ def test_the_programs_own_middleware_wins_and_counts_once(app, action, own):
     before = counted()
     visit = own.visit(app, action, CODEX | headers_of("goose", prefix="Acme"))
     assert visit.records == [caller_keys("goose", "agent", "unknown")]
+    if app == "flask-bridged-inner":  # The bridge has read the body before the middleware runs.
+        visit.spans = [span for span in visit.spans if "http receive" not in span["span"]]
     named = [caller for span in visit.spans if (caller := caller_on(span))]
     assert named
     assert all(caller == {"name": "goose", "operator": "agent"} for caller in named)
