@@ -14,7 +14,8 @@ check: agents-page lint
 test: $(VENV)/ready .venv-otlp/ready
 	$(BIN)/python -m pytest -n auto
 
-# Needs `prometheus`, `jaeger-all-in-one` and `clickhouse-server` on PATH. .ci/run installs them.
+# Needs `prometheus`, `jaeger-all-in-one`, `clickhouse-server` and `redis-server` on PATH.
+# .ci/run installs them.
 test-backends: $(VENV)/ready .venv-rotel/ready
 	$(BIN)/python -m pytest -m backends
 
@@ -114,8 +115,9 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 .venv-packagers/ready: pyproject.toml
 	$(call environment,--editable . nuitka patchelf pyinstaller hypothesis pytest)
 
-.venv-probe/ready: pyproject.toml
-	$(call environment,".[otel]" uv "mcp>=2")
+.venv-probe/ready: pyproject.toml Makefile
+	$(call environment,".[otel]" uv "mcp>=2" fastapi python-json-logger requests uvicorn \
+		"opentelemetry-distro>=0.66b0" opentelemetry-instrumentation-fastapi opentelemetry-instrumentation-requests)
 
 .venv-probe-editor/ready: pyproject.toml
 	$(call environment,--editable ".[otel]" playwright)
