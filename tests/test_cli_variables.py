@@ -25,7 +25,7 @@ def markers(capsys):
         ("codex", "high", [("CODEX_SANDBOX", "equals", "seatbelt")]),
         ("aider", "medium", [("OR_SITE_URL", "contains", "aider.chat")]),
         ("pi", "low", [("PATH", "folders", ".pi/agent")]),
-        ("kilo", "medium", [("KILO_PID", "set", None), ("OPENCODE", "set", None)]),
+        ("kilo", "medium", [("KILO_PID", "set", None), ("OPENCODE", "flag", None)]),
     ],
 )
 def test_a_marker_is_spelt_out(markers, agent, confidence, conditions):

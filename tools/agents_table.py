@@ -24,7 +24,7 @@ Some runs [cannot be known](detection.md#what-cannot-be-known), whichever the ag
 
 ## Markers
 
-`A=b` needs that value, `A*=b` contains it, and `A/=b` has those folders in a path. `A` + `B` needs
+`A?` needs a true flag, `A=b` needs that value, `A*=b` contains it, and `A/=b` has those folders in a path. `A` + `B` needs
 both. A program in brackets shares its name with others, and needs
 [a second signal](detection.md#processes).
 """

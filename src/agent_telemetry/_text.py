@@ -3,12 +3,17 @@
 TRUE_WORDS = ("1", "true", "yes", "on")
 FALSE_WORDS = ("", "0", "false", "no", "off")
 _SLUG_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789-"
+_PYTHON_SUFFIXES = (".dev", ".post", "rc", "a", "b")  # Each has a number. The last comes first.
 # npm ships a native program as one package for each platform, such as `codex-linux-x64`.
 _PLATFORMS = ("-linux-", "-darwin-", "-win32-", "-windows-")
 
 
 def is_set(value: str | None) -> bool:
     return value is not None and value.strip().lower() not in FALSE_WORDS
+
+
+def is_true(value: str | None) -> bool:
+    return value is not None and value.strip().lower() in TRUE_WORDS
 
 
 def is_name(text: str) -> bool:
@@ -24,6 +29,10 @@ def is_slug(text: str) -> bool:
 def parse_version(text: str) -> str | None:
     """One to three groups of 1 to 5 ASCII digits, less a leading `v` and any suffix."""
     version = text.strip().lower().removeprefix("v").partition("-")[0].partition("+")[0]
+    for word in _PYTHON_SUFFIXES:
+        release, _, number = version.rpartition(word)
+        if "." in release and number.isdigit():
+            version = release
     groups = version.split(".", 3)
     numeric = version.isascii() and all(len(group) <= 5 and group.isdigit() for group in groups)
     return version if numeric and len(groups) <= 3 else None

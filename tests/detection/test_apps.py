@@ -175,7 +175,7 @@ def test_an_editors_declaration_hosts_an_agent_and_is_never_inside_it():
 def test_opencodes_terminal_for_people():
     env, desktop = OPENCODE | {"OPENCODE_TERMINAL": "1"}, "/A/OpenCode.app/Contents/MacOS/OpenCode"
     assert stack(env, "zsh", "opencode", "opencode web") == ()
-    assert stack(env | {"AGENT": "mine"}, "zsh", "opencode web") == ("other",)
+    assert stack(env | {"AGENT": "v0"}, "zsh", "opencode web") == ("v0",)
     assert stack(env | CLAUDE, "claude", "zsh", "opencode web") == ("claude-code",)
     assert stack(env | {"VTCODE": "1", "AI_AGENT": "v0"}, "opencode web") == ("vtcode", "v0")
     assert stack(env, "zsh", desktop) == ()
@@ -213,7 +213,7 @@ def test_an_ancestor_that_hides_its_executable_is_known_by_its_arguments():
 
 
 def test_a_lowered_flag_never_speaks_for_an_unregistered_agent():
-    found = at.detect({"AI_AGENT": "1", "AGENT": "mine@2"})
+    found = at.detect({"AI_AGENT": "1", "AGENT": "mine_x@2", "AGENT_TELEMETRY_DECLARED_NAMES": "1"})
     assert (found.confidence, found.signal, found.version) == ("high", "AGENT", "2")
 
 
@@ -259,3 +259,30 @@ def test_a_fork_is_one_agent(env, stack_wanted):
 def test_whether_a_person_attends_claude_code(entry_point, attended, command, headless):
     env = {"CLAUDE_CODE_ENTRYPOINT": entry_point, "CLAUDE_CODE_SESSION_ATTENDED": attended}
     assert working(env, command).detection.headless is headless
+
+
+SERVICE, PANE = "opencode serve --service", "opencode-pty daemon"
+OWN_COMMAND = OPENCODE | {"OPENCODE_TERMINAL": "1", "OPENCODE_SESSION_ID": "ses_1"}
+
+
+def test_opencode_2s_pane_for_people():
+    assert stack({}, "zsh", PANE) == stack({}, "zsh", PANE, SERVICE, "zsh", "opencode") == ()
+    assert stack({}, "opencode run", "zsh", PANE, SERVICE) == ("opencode",)
+    assert stack(CLAUDE, "claude", "zsh", PANE, SERVICE) == ("claude-code",)
+    assert stack({}, "zsh", "codex", "zsh", PANE, SERVICE) == ("codex",)
+    assert stack(OWN_COMMAND, SERVICE, "codex") == ("codex", "opencode")
+
+
+@pytest.mark.parametrize(
+    ("commands", "headless", "surface"),
+    [
+        ([SERVICE, "opencode"], None, None),
+        ([SERVICE, "opencode run", CODE], None, None),
+        ([SERVICE, CODE], None, None),
+        (["opencode --port 1 serve --service", "opencode"], None, None),
+        (["opencode serve --stdio", "opencode run"], True, "cli"),
+    ],
+)
+def test_nothing_above_a_shared_service_describes_the_run(commands, headless, surface):
+    found = at.detect(OWN_COMMAND, ancestors=map(process, commands))
+    assert (found.mode, found.headless, found.surface) == ("agent", headless, surface)

@@ -14,11 +14,11 @@ from agent_telemetry._text import is_slug
 
 # The syntax that _registry/entry.py describes.
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
-VARIABLE = rf"{NAME}(\*?=[^\s=](.*\S)?|/=[^\s/\\:;=]+(/[^\\/:;]+)*)?"
+VARIABLE = rf"{NAME}(\?|\*?=[^\s=](.*\S)?|/=[^\s/\\:;=]+(/[^\\/:;]+)*)?"
 ARGUMENT = r"!?--?[A-Za-z0-9][\w-]*|command:([a-z0-9][\w-]*)?"
 # The other fields are matched without a command line, so an option there would never hold.
 SYNTAX = dict.fromkeys(["mode", "headless", "surface"], f"{VARIABLE}|{ARGUMENT}")
-SYNTAX["wraps_a_person"] = ARGUMENT
+SYNTAX["wraps_a_person"] = SYNTAX["shared_service"] = ARGUMENT
 TIERS = ("probed", "source", "doc", "community", "other-detector")
 
 each_agent = pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: agent.name)
@@ -83,7 +83,7 @@ def test_entry_is_whole(agent):
 def test_each_marker_alone_names_its_agent_and_no_other(agent):
     for marker in agent.high + agent.medium:
         parts = [part.partition("=") for part in ([marker] if isinstance(marker, str) else marker)]
-        environ = {name.rstrip("*/"): value or "1" for name, _, value in parts}
+        environ = {name.rstrip("*/?"): value or "1" for name, _, value in parts}
         assert at.detect(environ).stack == (agent.name,), marker
 
 

@@ -8,7 +8,7 @@ from agent_telemetry import _state
 from agent_telemetry._decision.evidence import Readings
 from agent_telemetry._decision.resolve import resolve
 from agent_telemetry._registry.lookup import Registry
-from agent_telemetry._text import is_name, is_slug
+from agent_telemetry._text import TRUE_WORDS, is_name, is_slug
 
 CODEX = {"CODEX_THREAD_ID": "t", "CODEX_VERSION": "0.177.3"}
 COWORK = CLAUDE | {"CLAUDE_CODE_IS_COWORK": "1"}
@@ -60,7 +60,9 @@ def under(*commands, env=None, **options):
     ],
 )
 def test_declarations(variable, value, agent, version, mode):
-    found = at.detect({variable: value})
+    found = at.detect({variable: value}, minimum_confidence="low")
+    is_a_word = variable == "AGENT" and agent == "other" and value.strip().lower() not in TRUE_WORDS
+    assert found.confidence == (agent and ("low" if is_a_word else "high"))
     assert (found.agent, found.version, found.mode) == (agent, version, mode)
 
 
@@ -133,7 +135,7 @@ def test_ci(env, agent, provider, operator):
         ({"GEMINI_CLI": "1", "VTCODE": "1"}, ["codex"], ("vtcode", "gemini-cli", "codex"), False),
         ({"AI_AGENT": "v0", "VTCODE": "1"}, [], ("vtcode", "v0"), True),
         ({"AGENT": "v0", "VTCODE": "1"}, [], ("v0", "vtcode"), True),
-        ({"AGENT": "mine", "VTCODE": "1"}, [], ("other", "vtcode"), True),
+        ({"AGENT": "mine", "VTCODE": "1"}, [], ("vtcode",), False),
         ({"AI_AGENT": "off", "AGENT": "v0"}, [], ("v0",), False),
         ({"KILO": "1", "OPENCODE": "1", "AGENT": "1"}, [], ("kilo",), False),
         (CLAUDE | {"AGENT": "amp"}, ["amp", "claude"], ("claude-code", "amp"), False),

@@ -38,6 +38,20 @@ def test_a_real_client_is_named_if_it_says_who_it_is(case):
 
 
 @pytest.mark.parametrize(
+    "case",
+    [
+        *load_cases("mcp-names.json"),
+        {"client_name": "Codex_MCP_Client (via mcp-proxy 1)", "agent": "codex"},
+        {"client_name": "JetBrains-PY/copilot-intellij", "agent": "github-copilot"},
+        {"client_name": "inspector (via codex)", "agent": None},
+    ],
+    ids=lambda case: case["client_name"],
+)
+def test_a_clients_name_in_any_spelling(case):
+    assert caller_of_client(case["client_name"], "1", NOBODY).agent == case["agent"]
+
+
+@pytest.mark.parametrize(
     "name",
     ["qwen-cli-mcp-client" + "x" * 300, "codex\n", ["codex"], None, 7, "\u212ailo", "CANARY"],
 )

@@ -92,9 +92,9 @@ def test_a_user_agent_has_one_suffix():
 @pytest.mark.parametrize("case", load_cases("user-agents.json"), ids=lambda c: c["user_agent"][:30])
 def test_recorded_and_reported_user_agents(case):
     operator = "agent" if case["agent"] else "uninstrumented"
-    assert http.identify_caller({"User-Agent": case["user_agent"]}) == Caller(
-        case["agent"], operator
-    )
+    assert http.identify_caller(
+        {"User-Agent": case["user_agent"], **case.get("headers", {})}
+    ) == Caller(case["agent"], operator)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_recorded_and_reported_user_agents(case):
         ("Mozilla/5.0 (compatible; GPTBot/1.2)", None),
         ("amazon-ssm-agent/3.3", None),
         ("Elastic Agent/v8.1.0", None),
-        ("a/1 user-agent/codex agent=codex agent/ agent/none", None),
+        ("a/1 user-agent/codex agent=mine agent/ agent/none", None),
         ("Pi-hole/6", None),
         ("codex-storage/1", None),
         ("a/1 opencode/1", None),
@@ -184,3 +184,31 @@ def test_classify_user_agent():
 )
 def test_tracked_route(arguments, label):
     assert http.tracked_route(*arguments) == label
+
+
+@pytest.mark.parametrize(
+    ("user_agent", "client", "agent", "version"),
+    [
+        ("tool/1 agent=Codex", "", "codex", None),
+        ("tool/1 (linux; via gemini-cli)", "", "gemini-cli", None),
+        ("tool/1 (via squid) agent=mine invoked-by/cron AI-Agent (name: mine)", "", None, None),
+        ("tool/1 (name: codex)", "", None, None),
+        ("opencode/1.2 (via codex)", "", "opencode", "1.2"),
+        ("opencode/latest/2.2.5/cli", "", "opencode", "2.2.5"),
+        ("pi-coding-agent (linux)", "", "pi", None),
+        ("KiroServer/1.0", "", "kiro", None),
+        ("openai-mcp/1.0.0", "", "chatgpt", None),
+        ("openai-mcp/1.0.0 (Cursor)", "", "chatgpt", None),
+        ("Mozilla/5.0 (compatible; ExampleBot/2.1; via cursor)", "", None, None),
+        ("cursor-crawler/1.0", "", None, None),
+        ("Claude-Web/1.0", "", None, None),
+        ("Mozilla/5.0 (X11) Cursor/1.2 Chrome/130.0 Electron/33.0 Safari/537.36", "", None, None),
+        ("python-httpx/0.28", "ClaudeCode", "claude-code", None),
+        ("Claude-User", "codex", "claude-ai", None),
+        ("Claude-User", "CANARY", "claude-ai", None),
+        ("opencode/1.2", "ClaudeCode", "opencode", "1.2"),
+    ],
+)
+def test_looser_forms_shared_clients_and_crawlers(user_agent, client, agent, version):
+    caller = http.identify_caller({"User-Agent": user_agent, "X-Anthropic-Client": client})
+    assert (caller.agent, caller.version) == (agent, version)

@@ -32,7 +32,8 @@ class HeaderValues(NamedTuple):
     agent: str
     ci: str
     version: str = ""
-    conversation: str = ""
+    anthropic_client: str = ""
+    conversation: str = ""  # The last, since a cache leaves it out.
 
 
 def check_style(style: Style) -> Style:
@@ -51,8 +52,15 @@ def check_prefix(prefix: str) -> str:
 def header_names(prefix: str) -> HeaderValues:
     """The lowercase name of each header, for a prefix that has been checked."""
     start = f"{prefix.lower()}-client-"
-    ends = ("interactive", "agent", "ci", "agent-version", "conversation")
-    return HeaderValues("user-agent", *(start + end for end in ends))
+    return HeaderValues(
+        user_agent="user-agent",
+        interactive=f"{start}interactive",
+        agent=f"{start}agent",
+        ci=f"{start}ci",
+        version=f"{start}agent-version",
+        anthropic_client="x-anthropic-client",
+        conversation=f"{start}conversation",
+    )
 
 
 def header_text(value: object) -> str:

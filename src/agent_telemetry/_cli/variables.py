@@ -19,6 +19,8 @@ def markers_by_field(agent: Agent) -> dict[str, list[Marker]]:
         "wraps_a_person",
         "editor_markers",
         "person_markers",
+        "own_command_markers",
+        "shared_service",
     )
     markers = {field: [*getattr(agent, field)] for field in fields}
     for field, fact in agent._asdict().items():
@@ -45,6 +47,7 @@ def condition(part: str) -> dict[str, str | None]:
     """One part of a marker, for a program that does not know our syntax."""
     name, equals, value = part.partition("=")
     if not equals:
-        return {"variable": name, "match": "set", "value": None}
+        match = "flag" if name.endswith("?") else "set"
+        return {"variable": name.rstrip("?"), "match": match, "value": None}
     match = _OPERATORS.get(name[-1], "equals")
     return {"variable": name.rstrip("*/"), "match": match, "value": value}

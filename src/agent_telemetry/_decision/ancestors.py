@@ -5,10 +5,9 @@ from .._registry.entry import Agent, App
 from .._registry.lookup import APP_BY_BUNDLE, APP_BY_PATH, APP_BY_PROGRAM, Registry
 from .._text import base_name, npm_package_of, parse_version
 from .evidence import Ancestor, Clue, Environment
-from .markers import any_matches
+from .markers import any_matches, has_arguments
 from .programs import (
     Program,
-    argument_markers,
     interpreter_of,
     is_bare_shell,
     program_name,
@@ -65,12 +64,12 @@ def _identify(
 ) -> Agent | App | None:
     program = program_of(process)
     agent = _agent_installed_at(program, registry)
-    if agent is None and (app := _app_running(process, program)):
+    if agent is None and (app := _app_running(process, program) or _app_by_its_title(process)):
         # An editor's executable can serve as node, to run an agent's script.
         script = script_run_by("node", program.arguments) if program.native_names else Program()
         return _agent_installed_at(script, registry) or app
     agent = agent or _agent_called(program, environ, marked, registry)
-    return None if agent and _only_wraps_a_person(agent, program) else agent
+    return None if agent and has_arguments(program, agent.wraps_a_person, agent) else agent
 
 
 def _agent_installed_at(program: Program, registry: Registry) -> Agent | None:
@@ -119,15 +118,23 @@ def _ships_as(agent: Agent, interpreter: str | None) -> bool:
 
 def _name_is_enough(name: str, agent: Agent, program: Program) -> bool:
     if name == program.launcher:
-        return True
+        # The agent's own packages were matched already, so any other only shares its name.
+        package = npm_package_of(program.path)[0] if program.interpreter == "node" else ""
+        return package in ("", ".bin") or agent.tier == "registered"
     is_loose_script = program.interpreter and program.path  # A module has no path.
     return name in agent.programs and (not is_loose_script or agent.tier == "registered")
 
 
-def _only_wraps_a_person(agent: Agent, program: Program) -> bool:
-    return bool(agent.wraps_a_person) and any_matches(
-        agent.wraps_a_person, {}, argument_markers(program, agent.value_options)
-    )
+def _app_by_its_title(process: Process) -> App | None:
+    """For a process whose executable may not be read."""
+    if process.exe:
+        return None
+    if process.argv:
+        located = process._replace(exe=process.argv[0])
+        return _app_running(located, program_of(located))
+    # An app's name has a capital, and the command of the same name has none.
+    name = base_name(process.name).partition(" helper")[0]
+    return APP_BY_BUNDLE.get(name) if process.name[:1].isupper() else None
 
 
 def _app_running(process: Process, program: Program) -> App | None:

@@ -2,7 +2,7 @@
 
 from .._records import MODES, OTHER
 from .._registry.lookup import Registry
-from .._text import TRUE_WORDS, is_name, is_set, is_slug, parse_version
+from .._text import TRUE_WORDS, is_name, is_set, is_slug, is_true, parse_version
 from .evidence import Clue, Environment
 
 SWITCHES = ("AGENT_TELEMETRY_AGENT", "FLY_INVOKED_BY")  # The first outranks the second.
@@ -18,9 +18,13 @@ def allows_tree(environ: Environment) -> bool:
     return not switch or is_set(switch)
 
 
+def asks_for_declared_names(environ: Environment) -> bool:
+    return is_true(environ.get("AGENT_TELEMETRY_DECLARED_NAMES"))
+
+
 def declared_clues(environ: Environment, registry: Registry) -> list[Clue]:
     clues = []
-    names_pass = environ.get("AGENT_TELEMETRY_DECLARED_NAMES", "").strip().lower() in TRUE_WORDS
+    names_pass = asks_for_declared_names(environ)
     for variable in DECLARATIONS:
         if variable not in environ:
             continue

@@ -5,7 +5,7 @@ from .._registry.agents import ANY_AGENT
 from .._registry.entry import Agent, Markers
 from .._text import npm_package_of, parse_version
 from .evidence import Ancestor, Clue, Environment, Evidence, Order
-from .markers import any_matches
+from .markers import any_matches, has_arguments
 from .programs import Program, argument_markers, program_of
 
 TYPE_CHECKING = False
@@ -35,9 +35,10 @@ def winner_of(evidence: Evidence, order: Order) -> Winner:
     clues = [clue for clue in evidence.clues if clue.agent == name]
     if name == OTHER:  # Two declarations of unregistered names may be two agents.
         clues = [clue for clue in clues if clue.confidence != "low"][:1] or clues
-    ancestors, host = _nearest_processes(name, evidence.ancestors)
+    agent = evidence.registry.entry(name)
+    ancestors, host = _nearest_processes(agent, evidence.ancestors)
     return Winner(
-        agent=evidence.registry.entry(name),
+        agent=agent,
         clues=[clue for clue in clues if clue.confidence != "low"] or clues,
         environ=evidence.readings.environ,
         programs=[program_of(ancestor.process) for ancestor in ancestors],
@@ -69,13 +70,15 @@ def describe_agent(found: Detection, winner: Winner, order: Order) -> Detection:
 
 
 def _nearest_processes(
-    name: str, ancestors: list[Ancestor]
+    agent: Agent, ancestors: list[Ancestor]
 ) -> tuple[list[Ancestor], Ancestor | None]:
     """The agent's processes and their host. A process further out belongs to another run of it."""
     own: list[Ancestor] = []
     for ancestor in ancestors:
-        if ancestor.agent == name:
+        if ancestor.agent == agent.name:
             own.append(ancestor)
+            if has_arguments(program_of(ancestor.process), agent.shared_service, agent):
+                break  # Above it is whichever client came first, which need not be ours.
         elif own or ancestor.app:
             return own, ancestor
     return own, None

@@ -7,9 +7,9 @@ from .._records import RANK, Source
 from .._registry.agents import ANY_AGENT
 from .._registry.entry import Marker, Markers
 from .._registry.lookup import Registry
-from .._text import base_name, is_set
+from .._text import base_name, is_set, is_true
 from .evidence import Clue, Environment, Readings
-from .programs import WHOLE_COMMAND_LINE
+from .programs import WHOLE_COMMAND_LINE, Program, argument_markers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ def matches(marker: Marker, environ: Environment, arguments: tuple[str, ...] = (
     if arguments and marker.startswith("!"):
         return WHOLE_COMMAND_LINE in arguments and marker[1:] not in arguments
     if "=" not in marker:
+        if marker[-1] == "?":
+            return is_true(environ.get(marker[:-1]))
         return is_set(environ[marker]) if marker in environ else marker in arguments
     name, _, text = marker.partition("=")
     value = environ.get(name.rstrip("*/"))
@@ -40,6 +42,13 @@ def matches(marker: Marker, environ: Environment, arguments: tuple[str, ...] = (
 
 def any_matches(markers: Markers, environ: Environment, arguments: tuple[str, ...] = ()) -> bool:
     return any(matches(marker, environ, arguments) for marker in markers)
+
+
+def has_arguments(program: Program, markers: Markers, agent: "Agent") -> bool:
+    """Whether one of these markers holds for that program of the agent's."""
+    return bool(markers) and any_matches(
+        markers, {}, argument_markers(program, agent.value_options)
+    )
 
 
 def says_so(facts: "list[OnlyTrue | None]", environ: Environment) -> bool | None:
@@ -60,7 +69,7 @@ def is_sandboxed(agents: "Iterable[Agent]", readings: Readings) -> bool:
 def variable_of(marker: Marker) -> str:
     """The name that stands for a marker: its first variable."""
     first = marker[0] if isinstance(marker, tuple) else marker
-    return first.partition("=")[0].rstrip("*/")
+    return first.partition("=")[0].rstrip("*/?")
 
 
 def is_set_by_editor(clue: Clue, environ: Environment, registry: Registry) -> bool:

@@ -87,12 +87,16 @@ def _family(name: str) -> Parent:
 def program_name(path: str) -> str:
     """A file's name, less what packaging adds: a target, a version, or Nix's `.NAME-wrapped`."""
     name = base_name(path)
-    if name.startswith(".") and name.endswith("-wrapped"):
-        name = name[1:].removesuffix("-wrapped")
+    stem, _, ending = name.rpartition("-")
+    if name.startswith(".") and ending.rstrip("_") in ("wrapped", "unwrapped"):
+        name = stem[1:]
     for target in _TARGETS:
         name = name.partition(target)[0]
-    stem, _, ending = name.rpartition("-")
-    return stem if stem and "." in ending and parse_version(ending) else name
+    parts = name.split("-")
+    for place in range(max(1, len(parts) - 2), len(parts)):  # A build may follow the version.
+        if "." in parts[place] and parse_version(parts[place]):
+            return "-".join(parts[:place])
+    return name
 
 
 def _is_console_script(exe: str) -> bool:

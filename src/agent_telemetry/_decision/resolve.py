@@ -3,7 +3,7 @@
 from .._records import RANK, Claim, Confidence, Detection, Record, operator_of
 from .._registry.ci import CI_PROVIDERS
 from .._registry.lookup import Registry
-from .._text import is_set
+from .._text import is_set, is_true
 from .ancestors import name_ancestors, tree_clues
 from .declarations import allows_tree, declared_clues
 from .evidence import Evidence, Order, Readings, firm_agents
@@ -58,7 +58,7 @@ def _gather(readings: Readings, registry: Registry) -> Evidence:
         registry=registry,
         clues=clues,
         ancestors=ancestors,
-        in_ci=provider is not None or (is_set(environ.get("CI")) and not agent_sets_ci),
+        in_ci=provider is not None or (is_true(environ.get("CI")) and not agent_sets_ci),
         ci_provider=provider,
     )
 

@@ -4,9 +4,11 @@ docs/detection.md explains them in the same order.
 """
 
 from .._registry.apps import EXTENSION_ARGUMENTS, TERMINAL_ARGUMENT, TERMINAL_MARKERS
-from .declarations import forces_no_agent
+from .._registry.entry import Agent
+from .declarations import asks_for_declared_names, forces_no_agent
 from .evidence import Clue, Evidence, firm_agents
 from .markers import any_matches, is_set_by_editor
+from .programs import program_of
 
 
 def obey_no_agent_switch(evidence: Evidence) -> Evidence:
@@ -21,6 +23,17 @@ def drop_build_machine_names(evidence: Evidence) -> Evidence:
     known = evidence.registry.agents
     clues = [clue for clue in evidence.clues if clue.signal != "AGENT" or clue.agent in known]
     return evidence._replace(clues=clues)
+
+
+def lower_ordinary_words(evidence: Evidence) -> Evidence:
+    """Programs use `AGENT` for their own ends, as in `AGENT=ppo python train.py`."""
+    if asks_for_declared_names(evidence.readings.environ):
+        return evidence
+    known = evidence.registry.agents
+    return evidence.lower(
+        lambda clue: clue.signal == "AGENT" and not clue.is_flag and clue.agent not in known,
+        "programs use this variable for their own ends, and it names no known agent",
+    )
 
 
 def end_the_tree_at_an_app(evidence: Evidence) -> Evidence:
@@ -61,8 +74,8 @@ def lower_agents_in_a_persons_terminal(evidence: Evidence) -> Evidence:
     hosts = {
         agent.name
         for agent in map(evidence.registry.entry, firm_agents(evidence.clues))
-        if any_matches(agent.person_markers, evidence.readings.environ)
-        and _count_runs(agent.name, evidence) < 2
+        if _shows_a_person(agent, evidence)
+        and not any_matches(agent.own_command_markers, evidence.readings.environ)
     }
     return evidence.lower(
         lambda clue: clue.agent in hosts, "this is the terminal that it opens for a person"
@@ -158,6 +171,17 @@ def _in_terminal(evidence: Evidence, place: int) -> bool:
     return has_terminal or any_matches(TERMINAL_MARKERS, readings.environ)
 
 
+def _shows_a_person(agent: Agent, evidence: Evidence) -> bool:
+    if any_matches(agent.person_markers, evidence.readings.environ):
+        return _count_runs(agent.name, evidence) < 2
+    nearest = [each.process for each in evidence.ancestors if each.agent == agent.name][:1]
+    return any(
+        name in program_of(process).native_names
+        for name in agent.person_programs
+        for process in nearest
+    )
+
+
 def _count_runs(name: str, evidence: Evidence) -> int:
     """Its processes in a row are one run."""
     is_its = [name in (each.agent, each.app and each.app.runs) for each in evidence.ancestors]
@@ -169,6 +193,7 @@ def _count_runs(name: str, evidence: Evidence) -> int:
 RULES = (
     obey_no_agent_switch,
     drop_build_machine_names,
+    lower_ordinary_words,
     end_the_tree_at_an_app,
     lower_markers_inherited_by_an_app,
     lower_agents_in_a_persons_terminal,

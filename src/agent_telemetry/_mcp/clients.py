@@ -1,11 +1,12 @@
 """Who calls an MCP server, from the client's name for itself and whatever else is known."""
 
 import functools
+from fnmatch import fnmatchcase
 
 from .. import _state
 from .._callers.caller import Caller
 from .._registry.entry import Agent
-from .._registry.lookup import Registry, is_among
+from .._registry.lookup import Registry, fold
 from .._text import parse_version
 
 _MAX_LENGTH = 256
@@ -43,7 +44,8 @@ def _caller(
     if on_stdio and fallback.operator not in ("ci", "agent"):
         # A Detection's other operators describe this process's terminal, and not its client.
         fallback = fallback._replace(operator="uninstrumented")
-    spelling = name.strip().lower() if name.isascii() else ""
+    # A bridge adds its own name, as in `cursor-vscode (via mcp-remote 0.1.37)`.
+    spelling = _folded(name.lower().partition("(via ")[0]) if name.isascii() else ""
     named = _agent_called(spelling, registry)
     if named is None:
         return fallback
@@ -51,7 +53,7 @@ def _caller(
     parent = registry.entry(fallback.agent or "")
     if on_stdio and (parent.built_on == named.name or parent.sends_servers_name):
         return fallback
-    is_own = named.sends_mcp_version and not is_among(spelling, named.mcp_hosts)
+    is_own = named.sends_mcp_version and not _is_among(spelling, named.mcp_hosts)
     own_version = parse_version(version) if is_own else None
     return Caller(
         named.name,
@@ -62,5 +64,13 @@ def _caller(
 
 def _agent_called(spelling: str, registry: Registry) -> Agent | None:
     agents = registry.agents.values()
-    owners = (each for each in agents if is_among(spelling, each.mcp_clients + each.mcp_hosts))
+    owners = (each for each in agents if _is_among(spelling, each.mcp_clients + each.mcp_hosts))
     return registry.find(spelling) or next(owners, None)
+
+
+def _is_among(spelling: str, names: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(spelling, _folded(name)) for name in names)
+
+
+def _folded(name: str) -> str:
+    return fold(name.replace(" ", ""))

@@ -55,7 +55,7 @@ ANY_AGENT = Agent(
             "command:app-server", "command:mcp-server", "--server", "--stdio", "--input-format",
         ),
     },
-    sandboxed={True: ("SANDBOX_RUNTIME",)},  # Anthropic's sandbox-runtime, which wraps any agent.
+    sandboxed={True: ("SANDBOX_RUNTIME?",)},  # Anthropic's sandbox-runtime, which wraps any agent.
 )
 
 # Earlier entries win a tie. Every marker has evidence: never invent one. Settings and credentials,
@@ -65,14 +65,14 @@ AGENTS = (
         "claude-code", "anthropic", "probed", _RECORDED,
         aliases=("claude",),
         blind_spot="A person's `!command` looks like its own.",
-        high=("CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION"),
+        high=("CLAUDECODE?", "CLAUDE_CODE_CHILD_SESSION"),
         medium=_CLAUDE_SESSION,
-        programs=("claude", "claude-code"),
+        programs=("claude", "claude-code", "ccd-cli"),  # The last is the desktop app's, over SSH.
         npm=("@anthropic-ai/claude-code",),
         pid_env="CLAUDE_PID",
         path_env="CLAUDE_CODE_EXECPATH",
         scripts=("resources/claude-code/cli.js",),
-        version_folders=("claude/versions", "claude-code"),
+        version_folders=("claude/versions", "claude-code", "remote/ccd-cli"),
         headless={
             False: (
                 "CLAUDE_CODE_SESSION_ATTENDED=1", ("CLAUDE_CODE_ENTRYPOINT=cli", "!-p", "!--print"),
@@ -109,12 +109,13 @@ AGENTS = (
         aliases=("codex-cli",),
         blind_spot="Its hooks and MCP servers get no marker. Its sandbox hides outer processes.",
         high=(
-            "CODEX_THREAD_ID", "CODEX_CI", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID",
+            "CODEX_THREAD_ID", "CODEX_CI?", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID",
             "CODEX_SANDBOX=seatbelt",  # Other values are settings of wrapper scripts.
             "CODEX_SANDBOX_NETWORK_DISABLED",
         ),
         medium=("CODEX_INTERNAL_ORIGINATOR_OVERRIDE",),  # Its launchers set this.
-        programs=("codex", "codex-acp"),  # Older ACP adapters have Codex built in.
+        # Older ACP adapters have Codex built in. A Nix package renames it.
+        programs=("codex", "codex-acp", "codex-raw"),
         npm=("@openai/codex",),
         version_env=("CODEX_VERSION",),
         version_folders=("app-server-daemon/releases",),
@@ -141,7 +142,7 @@ AGENTS = (
         needs_own_process="anywhere",
         user_agents=(
             "codex_exec", "codex-mcp-client", "codex desktop", "codex-tui", "codex_cli_rs",
-            "codex_vscode", "codex_sdk_ts",
+            "codex_vscode", "codex_sdk_ts", "codex_python_sdk",
         ),
         context_files=("AGENTS.md", "AGENTS.override.md"),
         skill_dirs=(".agents/skills", ".codex/skills"),
@@ -152,7 +153,7 @@ AGENTS = (
     Agent(
         "gemini-cli", "google", "probed", _RECORDED,
         aliases=("gemini", "gemini-agent"),
-        high=("GEMINI_CLI", "GEMINI_CLI_IN_SHELL"),
+        high=("GEMINI_CLI?", "GEMINI_CLI_IN_SHELL"),
         medium=(_GEMINI_HOOK,),
         shared_programs=("gemini",),
         npm=("@google/gemini-cli",),
@@ -176,14 +177,14 @@ AGENTS = (
         "qwen-code", "alibaba", "probed", _RECORDED,
         aliases=("qwen",),
         blind_spot="A person's `!command` looks like its own.",
-        high=("QWEN_CODE", "QWEN_CODE_SESSION_ID"),
+        high=("QWEN_CODE?", "QWEN_CODE_SESSION_ID"),
         shared_programs=("qwen",),
         npm=("@qwen-code/qwen-code",),
         pid_env="QWEN_CODE_LAUNCHER_PID",
         version_env=("QWEN_CODE_STARTUP_VERSION",),
         mode={
-            None: (("QWEN_CODE", "QWEN_PROJECT_DIR"),),
-            "agent": ("QWEN_CODE",),
+            None: (("QWEN_CODE?", "QWEN_PROJECT_DIR"),),
+            "agent": ("QWEN_CODE?",),
             "harness": ("QWEN_PROJECT_DIR",),
         },
         headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--prompt")},
@@ -203,8 +204,8 @@ AGENTS = (
         ),
         blind_spot="The editor's agent marks its terminal, not its tasks, hooks or MCP servers.",
         high=(
-            "COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT", "COPILOT_AGENT_JOB_ID",
-            "VSCODE_AGENT",
+            "COPILOT_CLI?", "COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT?", "COPILOT_AGENT_JOB_ID",
+            "VSCODE_AGENT?",
         ),
         medium=(_OLD_VSCODE_AGENT,),
         shared_programs=("copilot",),
@@ -216,37 +217,44 @@ AGENTS = (
         surface={
             "cloud": ("COPILOT_AGENT_JOB_ID", "AI_AGENT=github_copilot_cloud_agent"),
             "desktop": ("AI_AGENT=github_copilot_app_agent",),
-            "editor": ("AI_AGENT=github_copilot_vscode_agent", "VSCODE_AGENT", _OLD_VSCODE_AGENT),
+            "editor": ("AI_AGENT=github_copilot_vscode_agent", "VSCODE_AGENT?", _OLD_VSCODE_AGENT),
         },
         conversation_env=("COPILOT_AGENT_SESSION_ID",),
         needs_own_process="in terminals",  # Its SDK runs inside the editor's extension host.
         editor_markers=(
             "AI_AGENT=github_copilot_vscode_agent", "AI_AGENT=github_copilot_app_agent",
-            "COPILOT_AGENT", "VSCODE_AGENT", _OLD_VSCODE_AGENT,
+            "COPILOT_AGENT?", "VSCODE_AGENT?", _OLD_VSCODE_AGENT,
         ),
-        user_agents=("copilot-cli", "githubcopilotchat"),
+        user_agents=("copilot", "copilot-cli", "githubcopilotchat"),
+        later_products=("githubcopilotruntime-webfetch",),
         context_files=(".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
         skill_dirs=(".github/skills", ".agents/skills", ".claude/skills"),
         mcp_hosts=(
             "github-copilot-developer", "visual studio code", "visual studio code - insiders",
+            "jetbrains*copilot-intellij", "xcode*copilot-xcode",
         ),
         sends_mcp_version=True,
     ),
     Agent(
         "opencode", "anomaly", "probed", _RECORDED,
-        blind_spot="Its shell and its MCP servers look the same.",
-        high=("OPENCODE", "OPENCODE_PID", "OPENCODE_SESSION_ID"),
+        blind_spot="In version 1, its shell and its MCP servers look the same.",
+        high=("OPENCODE?", "OPENCODE_PID", "OPENCODE_SESSION_ID"),
         low=("OPENCODE_TERMINAL", "OPENCODE_CLIENT", "OPENCODE_CALLER"),
-        programs=("opencode",),
-        npm=("opencode-ai",),
+        programs=("opencode", "opencode2", "opencode-pty"),
+        npm=("opencode-ai", "@opencode/cli"),
+        shared_service=(("command:serve", "--service"),),
+        mode={"agent": ("OPENCODE_SESSION_ID",)},
         pid_env="OPENCODE_PID",
         headless={False: ("command:",), True: ("command:run",)},
         value_options=_OPENCODE_VALUE_OPTIONS,
-        conversation_env=("OPENCODE_RUN_ID",),
+        conversation_env=("OPENCODE_SESSION_ID", "OPENCODE_RUN_ID"),
         sets_flag=True,
         needs_own_process="anywhere",
         person_markers=("OPENCODE_TERMINAL",),
+        person_programs=("opencode-pty",),
+        own_command_markers=("OPENCODE_SESSION_ID",),  # Version 2's have OPENCODE_TERMINAL too.
         user_agents=("opencode",),
+        later_products=("opencode-user",),
         context_files=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
         skill_dirs=(".opencode/skills", ".agents/skills", ".claude/skills"),
         sends_mcp_version=True,
@@ -254,8 +262,8 @@ AGENTS = (
     Agent(
         "kilo", "kilo-org", "probed", _RECORDED,
         aliases=("kilo-code",),
-        high=("KILO", "KILOCODE_FEATURE=cli", "KILO_RUN_ID"),
-        medium=(("KILO_PID", "OPENCODE"),),
+        high=("KILO?", "KILOCODE_FEATURE=cli", "KILO_RUN_ID"),
+        medium=(("KILO_PID", "OPENCODE?"),),
         low=("KILO_PID", "KILO_PLATFORM=vscode", "KILO_CLIENT"),
         programs=(".kilo",),
         shared_programs=("kilo",),
@@ -275,14 +283,14 @@ AGENTS = (
     Agent(
         "pi", "earendil-works", "probed", _RECORDED,
         blind_spot="It overwrites its arguments, which hides its version and `headless`.",
-        high=("PI_CODING_AGENT", "PI_SESSION_ID"),
+        high=("PI_CODING_AGENT?", "PI_SESSION_ID"),
         low=("PATH/=.pi/agent",),
         shared_programs=("pi",),
         npm=("@earendil-works/pi-coding-agent", "@mariozechner/pi-coding-agent"),
         mode={"agent": ("PI_SESSION_ID",)},
         conversation_env=("PI_SESSION_ID",),
         overwrites_ai_agent=True,
-        user_agents=("pi",),
+        user_agents=("pi", "pi-coding-agent"),
         context_files=("AGENTS.md", "AGENTS.override.md", "CLAUDE.md"),
         skill_dirs=(".pi/skills", ".agents/skills"),
         sends_mcp_version=True,
@@ -321,14 +329,15 @@ AGENTS = (
     Agent(
         "crush", "charm", "probed", _RECORDED,
         blind_spot="Old releases set no marker, so the process tree names them.",
-        high=("CRUSH", "CRUSH_SESSION_ID"),
+        high=("CRUSH?", "CRUSH_SESSION_ID"),
         programs=("crush",),
         npm=("@charmland/crush",),
         conda="crush",
         mode={"harness": ("CRUSH_SESSION_ID",)},
         headless={False: ("command:",), True: ("command:run",)},
         value_options=("-c", "--cwd", "-D", "--data-dir"),
-        overwrites_ai_agent="CRUSH",
+        overwrites_ai_agent="CRUSH?",
+        user_agents=("charm-crush",),
         context_files=(
             "CRUSH.md", "CRUSH.local.md", "AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md",
             ".cursorrules", ".github/copilot-instructions.md",
@@ -372,7 +381,7 @@ AGENTS = (
     Agent(
         "cursor", "anysphere", "other-detector", f"{_IS_AI_AGENT}; {_JFROG}",
         aliases=("cursor-cli", "cursor-agent"),
-        high=("CURSOR_AGENT", "CURSOR_CONVERSATION_ID"),
+        high=("CURSOR_AGENT?", "CURSOR_CONVERSATION_ID"),
         medium=(
             "CURSOR_EXTENSION_HOST_ROLE=agent-exec", _CURSOR_HOOK,
             "CURSOR_SANDBOX=seatbelt", "CURSOR_SANDBOX=native",  # Other values are settings.
@@ -413,15 +422,16 @@ AGENTS = (
     Agent(
         "augment", "augment", "source", "npm @augmentcode/auggie",
         aliases=("augment-cli", "auggie"),
-        high=("AUGMENT_AGENT",),
+        high=("AUGMENT_AGENT?",),
         programs=("auggie",),
         npm=("@augmentcode/auggie",),
+        later_products=("augment-webfetch",),
         headless={True: ("-p", "--print")},
     ),
     Agent(
         "omp", "can1357", "probed", f"{_RECORDED}; can1357/oh-my-pi",
         aliases=("oh-my-pi",),
-        high=("OMPCODE",),
+        high=("OMPCODE?",),
         shared_programs=("omp",),
         npm=("@oh-my-pi/pi-coding-agent",),
         headless={True: ("-p", "--print")},
@@ -436,7 +446,7 @@ AGENTS = (
     Agent(
         "goose", "block", "community", f"{_OBSERVED}; {_AI_AGENT_DETECT}",
         blind_spot="Its built-in shell sets only a generic variable, so it needs the tree too.",
-        high=("GOOSE_TERMINAL",),
+        high=("GOOSE_TERMINAL?",),
         programs=("goosed",),
         shared_programs=("goose",),
         hints=("AGENT_SESSION_ID",),
@@ -445,7 +455,7 @@ AGENTS = (
     Agent(
         "grok", "xai", "probed", f"{_RECORDED}; PyPI agent-detector; {_HUGGING_FACE}",
         aliases=("grok-build",),
-        high=("GROK_SESSION_ID", "GROK_AGENT=1"),  # Any other value selects a profile.
+        high=("GROK_SESSION_ID", "GROK_AGENT?"),  # Any other value selects a profile.
         medium=("GROK_PLUGIN_ROOT", "GROK_PLUGIN_DATA"),
         programs=("grok-native",),
         shared_programs=("grok", "agent"),
@@ -464,9 +474,9 @@ AGENTS = (
     Agent(
         "grok-bot", "anysphere", "other-detector", f"PyPI agent-detector; {_SHIFU}",
         high=(
-            "SAND_AGENT",
-            ("SAND_BOX_BOOT_ID", "SAND_BOX_STORE_ID", "CURSOR_AGENT"),
-            ("SAND_MANIFEST_V2", "SAND_SUPERVISOR_ENABLED", "CURSOR_AGENT"),
+            "SAND_AGENT?",
+            ("SAND_BOX_BOOT_ID", "SAND_BOX_STORE_ID", "CURSOR_AGENT?"),
+            ("SAND_MANIFEST_V2", "SAND_SUPERVISOR_ENABLED", "CURSOR_AGENT?"),
         ),
         built_on="cursor",
         sets_ci=True,
@@ -485,7 +495,8 @@ AGENTS = (
         high=("KIRO_SESSION_ID",),
         medium=(("AGENT_CONTEXT_OUT", "AGENT_DISPLAY_OUT"), "KIRO_AGENT_PATH"),
         low=("TERM_PROGRAM=kiro",),
-        shared_programs=("kiro-cli", "kiro-cli-chat"),
+        programs=("kiro-cli", "kiro-cli-chat"),
+        later_products=("kiroserver",),
         headless={True: ("--no-interactive",)},
         conversation_env=("KIRO_SESSION_ID",),
         borrows=("AWS_EXECUTION_ENV",),
@@ -501,21 +512,23 @@ AGENTS = (
     ),
     Agent(
         "antigravity", "google", "community", f"tests/cases/reported.json; {_ACP}",
-        high=("ANTIGRAVITY_AGENT", "ANTIGRAVITY_CONVERSATION_ID"),
+        high=("ANTIGRAVITY_AGENT?", "ANTIGRAVITY_CONVERSATION_ID"),
         programs=("agy", "agy_acp_server.par"),
         headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--print", "--prompt")},
         conversation_env=("ANTIGRAVITY_CONVERSATION_ID",),
+        later_products=("google-jetski-antigravity",),
         mcp_clients=("antigravity-client",),
     ),
     Agent(
         "roo", "roo-code", "community", f"tests/cases/reported.json; {_JFROG}",
         aliases=("roo-code",),
         blind_spot="Its inline command runner sets no marker.",
-        high=("ROO_ACTIVE", "ROO_CLI_RUNTIME"),
+        high=("ROO_ACTIVE", "ROO_CLI_RUNTIME?"),
         shared_programs=("roo",),
         npm=("@roo-code/cli",),
+        user_agents=("roocode",),
         headless={True: ("-p", "--print")},
-        surface={"cli": ("ROO_CLI_RUNTIME",), "editor": ("ROO_ACTIVE",)},
+        surface={"cli": ("ROO_CLI_RUNTIME?",), "editor": ("ROO_ACTIVE",)},
     ),
     Agent(
         "openclaw", "openclaw", "probed", f"{_RECORDED}; {_OBSERVED}",
@@ -532,7 +545,7 @@ AGENTS = (
     Agent(
         "hermes-agent", "nous-research", "probed", f"{_RECORDED}; {_OBSERVED}",
         aliases=("hermes",),
-        high=("HERMES_AGENT", "HERMES_SESSION_ID"),
+        high=("HERMES_AGENT?", "HERMES_SESSION_ID"),
         programs=("hermes-agent",),
         shared_programs=("hermes",),
         pypi="hermes-agent",
@@ -542,7 +555,7 @@ AGENTS = (
     Agent(
         "deepseek-harness", "deepseek", "community", _OBSERVED,
         aliases=("dsh",),
-        high=("DSH_SHELL",),
+        high=("DSH_SHELL?",),
         low=("DSH_SESSION_ID",),
         shared_programs=("dsh",),
         npm=("@deepseek-ai/dsh",),
@@ -551,7 +564,7 @@ AGENTS = (
     ),
     Agent(
         "vtcode", "vinhnx", "community", f"{_OBSERVED}; {_ACP}",
-        high=("VTCODE",),
+        high=("VTCODE?",),
         programs=("vtcode",),
         headless={True: ("command:exec",)},
     ),
@@ -577,7 +590,7 @@ AGENTS = (
     Agent(
         "iflow-cli", "iflow", "other-detector", f"{_JFROG}; iflow-ai/iflow-cli",
         aliases=("iflow",),
-        high=("IFLOW_CLI",),
+        high=("IFLOW_CLI?",),
         shared_programs=("iflow",),
         npm=("@iflow-ai/iflow-cli",),
         headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--prompt")},
@@ -599,7 +612,7 @@ AGENTS = (
     Agent(
         "codebuddy", "tencent", "probed", f"{_RECORDED}; {_IS_AI_AGENT}",
         aliases=("codebuddy-code",),
-        high=("CODEBUDDY", "CODEBUDDY_SESSION_ID"),
+        high=("CODEBUDDY?", "CODEBUDDY_SESSION_ID"),
         medium=("CODEBUDDY_PROJECT_DIR", "CODEBUDDY_PLUGIN_ROOT"),
         programs=("codebuddy-headless",),
         shared_programs=("codebuddy",),
@@ -620,14 +633,14 @@ AGENTS = (
     ),
     Agent(
         "firebender", "firebender", "other-detector", _IS_AI_AGENT,
-        high=("FIREBENDER_TERMINAL",),
-        surface={"editor": ("FIREBENDER_TERMINAL",)},
+        high=("FIREBENDER_TERMINAL?",),
+        surface={"editor": ("FIREBENDER_TERMINAL?",)},
     ),
     Agent(
         "android-studio", "google", "other-detector", "firebase/firebase-tools, src/env.ts",
         aliases=("android_studio_agent",),
-        high=("ANDROID_STUDIO_AGENT",),
-        surface={"editor": ("ANDROID_STUDIO_AGENT",)},
+        high=("ANDROID_STUDIO_AGENT?",),
+        surface={"editor": ("ANDROID_STUDIO_AGENT?",)},
     ),
     Agent(
         "qwenwork", "alibaba", "other-detector", _HUGGING_FACE,
@@ -649,7 +662,7 @@ AGENTS = (
     ),
     Agent(
         "muse", "meta", "other-detector", _HUGGING_FACE,
-        medium=("JARVIS_TOOL_CALL_ID", "JARVIS_IS_ASSIGNED"),
+        medium=("JARVIS_TOOL_CALL_ID", "JARVIS_IS_ASSIGNED?"),
     ),
     Agent(
         "instinct", "instinct", "other-detector", _SHIFU,
@@ -748,9 +761,10 @@ AGENTS = (
     Agent(
         "qoder", "alibaba", "source", "npm @qoder-ai/qodercli",
         aliases=("qoder-cli",),
-        high=("QODER_CLI=1", "QODERCN_CLI=1"),  # People keep its path in the first, too.
+        high=("QODER_CLI?", "QODERCN_CLI?"),
         programs=("qodercli",),
         npm=("@qoder-ai/qodercli",),
+        user_agents=("qodercli",),
         headless={True: ("-p", "--print", "--prompt")},
     ),
     Agent(
@@ -789,7 +803,7 @@ AGENTS = (
     Agent(
         "rovo-dev", "atlassian", "community", "kunchenguid/firstmate, bin/fm-harness.sh",
         aliases=("rovo", "rovodev-cli"),
-        high=("ROVODEV_CLI=1", "ATLASSIAN_AGENT_TYPE=rovo"),
+        high=("ROVODEV_CLI?", "ATLASSIAN_AGENT_TYPE=rovo"),
         shared_programs=("rovo",),
     ),
     Agent(
@@ -855,7 +869,7 @@ AGENTS = (
     Agent(
         "tabnine", "tabnine", "other-detector", _GITBUTLER,
         aliases=("tabnine-cli",),
-        high=("TABNINE_CLI=1",),
+        high=("TABNINE_CLI?",),
     ),
     Agent(
         "bob", "ibm", "doc", _ACP,
@@ -880,7 +894,7 @@ AGENTS = (
         "autohand", "autohand", "source", "autohandai/code-cli",
         aliases=("autohand-code",),
         blind_spot="A person's `!command` looks like its own.",
-        high=("AUTOHAND_CODE=1", "AUTOHAND_CLI=1"),
+        high=("AUTOHAND_CODE?", "AUTOHAND_CLI?"),
         programs=("autohand", "autohand-code"),
         npm=("autohand-cli",),
         headless={True: ("-p", "--prompt")},
@@ -898,7 +912,8 @@ AGENTS = (
         blind_spot=_TREE_ONLY,
         programs=("mastracode",),
         npm=("mastracode",),
-        headless={True: ("--prompt",)},
+        headless={True: ("-p", "--prompt")},
+        sets_ci=True,
     ),
     Agent(
         "qodo", "qodo", "source", "npm @qodo/command",
@@ -936,6 +951,7 @@ AGENTS = (
         blind_spot=_TREE_ONLY,
         programs=("ra-aid", "ra_aid"),
         pypi="ra-aid",
+        sets_ci=True,
     ),
     Agent(
         "nanobot", "hkuds", "probed", f"{_RECORDED}; PyPI nanobot-ai",
@@ -959,12 +975,12 @@ AGENTS = (
     Agent(
         "gpt-engineer", "gpt-engineer", "source", "PyPI gpt-engineer",
         blind_spot=_TREE_ONLY,
-        programs=("gpt-engineer",),
+        programs=("gpt-engineer", "gpte"),
         pypi="gpt-engineer",
     ),
     Agent(
         "mimo-code", "xiaomi", "source", "XiaomiMiMo/MiMo-Code",
-        high=("MIMOCODE", "MIMOCODE_PID"),
+        high=("MIMOCODE?", "MIMOCODE_PID"),
         programs=("mimocode", ".mimocode"),
         shared_programs=("mimo",),
         npm=("@mimo-ai/cli",),
@@ -1006,7 +1022,7 @@ AGENTS = (
         "prime-agent", "prime-intellect", "source", "PrimeIntellect-ai/prime-agent",
         blind_spot="It sets Pi's marker, and passes for it without the tree.",
         shared_programs=("prime-agent",),
-        hints=("PI_CODING_AGENT",),
+        hints=("PI_CODING_AGENT?",),
         npm=("prime-agent",),
         headless={True: ("-p", "--print")},
         borrows=("PI_CODING_AGENT",),
@@ -1024,7 +1040,7 @@ AGENTS = (
     Agent(
         "llxprt-code", "vybestack", "source", "vybestack/llxprt-code",
         aliases=("llxprt",),
-        high=("LLXPRT_CODE=1",),
+        high=("LLXPRT_CODE?",),
         programs=("llxprt",),
         npm=("@vybestack/llxprt-code",),
         headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--prompt")},
@@ -1042,7 +1058,7 @@ AGENTS = (
     ),
     Agent(
         "eca", "editor-code-assistant", "source", "editor-code-assistant/eca, src/eca/shell.clj",
-        high=("ECA_AGENT=1",),
+        high=("ECA_AGENT?",),
         shared_programs=("eca",),
     ),
     Agent(
@@ -1118,6 +1134,21 @@ AGENTS = (
         user_agents=("swival",),
     ),
     Agent(
+        "muse-code", "meta", "community", "meta-models/muse-code-sdk; expo/agent-cli-detector",
+        blind_spot="Its hooks get no marker.",
+        medium=("MUSE_RELEASE_INFO",),  # Its launcher sets this.
+        programs=("muse-bin",),
+    ),
+    Agent(
+        "zcode", "z-ai", "community", "zai-org/feedback; rullerzhou-afk/clawd-on-desk",
+        blind_spot="Its app sets its variables for a person too, so only the tree names it.",
+        low=("ZCODE_APP_VERSION",),
+        programs=("zcode-cli",),
+        scripts=("glm/zcode.cjs",),
+        version_env=("ZCODE_APP_VERSION",),
+        later_products=("zcode-webfetch",),
+    ),
+    Agent(
         "poolside", "poolside", "other-detector", _GITBUTLER,
         aliases=("pool",),
         blind_spot=_DECLARED_ONLY,
@@ -1159,7 +1190,7 @@ AGENTS = (
     Agent(
         "chatgpt", "openai", "other-detector", _NETLIFY,
         blind_spot="Only a declaration or a User-Agent names it.",
-        later_products=("chatgpt-user",),
+        later_products=("chatgpt-user", "openai-mcp"),
     ),
     Agent(
         "claude-ai", "anthropic", "other-detector", _NETLIFY,

@@ -69,7 +69,10 @@ APPS = (
         "claude-desktop", "desktop",
         programs=("claude-desktop",),
         bundles=("claude",),
-        paths=("claude_*/app/claude", "anthropicclaude/app-*/claude", "anthropicclaude/claude"),
+        paths=(
+            "claude_*/app/claude", "anthropicclaude/app-*/claude", "anthropicclaude/claude",
+            "appdata/local/programs/claude/claude",
+        ),
     ),
     App(
         "codex-desktop", "desktop",
@@ -87,6 +90,7 @@ APPS = (
     ),
     App("goose-desktop", "desktop", bundles=("goose",), runs="goose"),
     App("workbuddy", "desktop", programs=("workbuddy",), bundles=("workbuddy",), runs="workbuddy"),
+    App("zcode-desktop", "desktop", bundles=("zcode",), paths=("programs/zcode/zcode",)),
     App("kimi-desktop", "desktop", bundles=("kimi",)),
 )
 # fmt: on

@@ -3,6 +3,8 @@
 A marker is a condition on a run, written as text:
 
     NAME            the variable is set: not empty, `0`, `false`, `no` or `off`
+    NAME?           it is a true flag: `1`, `true`, `yes` or `on`. Use this for a name that any
+                    script might use, such as a program's: `OPENCODE=/usr/bin/opencode` is a path
     NAME=text       it has that value, in any letter case
     NAME*=text      it contains that text, in the same letter case
     NAME/=a/b       it holds those whole folders, in a path or a list of paths
@@ -55,6 +57,7 @@ class Agent(Record):
     scripts: Names = ()  # How the paths of its scripts end, where no package holds them.
     pid_env: str | None = None  # The variable that holds its process's id.
     value_options: Names = ()  # The word after one of these options is no subcommand.
+    shared_service: Markers = ()  # With this command line, it serves several of its clients.
     wraps_a_person: Markers = ()  # With this command line, it only runs a person's own command.
 
     # Where its version shows.
@@ -90,6 +93,8 @@ class Agent(Record):
     needs_own_process: "Literal['anywhere', 'in terminals'] | None" = None
     editor_markers: Markers = ()  # An editor or app sets these for it, so they stand in any case.
     person_markers: Markers = ()  # It sets these in a terminal that it opens for a person.
+    person_programs: Names = ()  # Those of its programs that only serve such a terminal.
+    own_command_markers: Markers = ()  # Only its own commands have these, which outweigh both.
 
     # What `capabilities()` gives.
     context_files: Names = ()
@@ -97,9 +102,9 @@ class Agent(Record):
 
     # The lowercase names in its own User-Agent. A closing `*` takes any ending.
     user_agents: Names = ()  # These lead the header.
-    later_products: Names = ()  # These may follow other names, such as a browser's.
+    later_products: Names = ()  # These may follow other names, and their version is not its own.
 
-    # What it calls itself to an MCP server, beside its name and aliases. Written as those above.
+    # What it calls itself to an MCP server, beside its name and aliases. A `*` takes any text.
     mcp_clients: Names = ()
     mcp_hosts: Names = ()  # An app or a service connects for it, and sends its own version.
     sends_mcp_version: bool = False  # That version is its own. Some agents send a constant.
