@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo check test test-backends test-lowest test-mcp1 test-mcp-lowest test-packagers test-windows lint agents-page probe probe-mcp probe-editor bench compare fuzz mutants
+.PHONY: demo check test test-backends test-lowest test-mcp1 test-mcp-lowest test-packagers test-windows lint agents-page probe probe-mcp probe-editor drift bench compare fuzz mutants
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
@@ -67,6 +67,11 @@ probe-mcp: .venv-probe/ready
 # make probe-editor [ARGS=--record]. Needs `chromium` on PATH.
 probe-editor: .venv-probe-editor/ready
 	@PYTHONPATH=tools .venv-probe-editor/bin/python -m probe.editor $(ARGS)
+
+# make drift [AGENT=codex] [ARGS=--peers]. Needs Python 3.11 or later.
+drift: .venv-probe/ready
+	@.venv-probe/bin/python -m pip install --quiet --force-reinstall --no-deps .
+	@PYTHONPATH=tools .venv-probe/bin/python -m drift $(AGENT) $(ARGS)
 
 bench: $(VENV)/ready
 	@$(BIN)/python benchmarks/run.py $(ARGS)

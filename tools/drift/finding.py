@@ -1,0 +1,11 @@
+"""One thing that has drifted."""
+
+from typing import NamedTuple
+
+REJECTED = "tools/drift/rejected.toml"
+REGISTRY = "src/agent_telemetry/_registry"
+
+
+class Finding(NamedTuple):
+    what: str
+    remedy: str
