@@ -1,5 +1,7 @@
 """The text of docs/agents.md, from the registry."""
 
+from not_run import why_not_run
+
 from agent_telemetry._registry.agents import AGENTS
 from agent_telemetry._registry.apps import APPS
 from agent_telemetry._registry.entry import Agent, Markers
@@ -24,8 +26,8 @@ Some runs [cannot be known](detection.md#what-cannot-be-known), whichever the ag
 
 ## Markers
 
-`A?` needs a true flag, `A=b` needs that value, `A*=b` contains it, and `A/=b` has those folders in a path. `A` + `B` needs
-both. A program in brackets shares its name with others, and needs
+`A?` needs a true flag, `A=b` needs that value, `A*=b` contains it, and `A/=b` has those folders
+in a path. `A` + `B` needs both. A program in brackets shares its name with others, and needs
 [a second signal](detection.md#processes).
 """
 
@@ -45,6 +47,14 @@ def markers_row(agent: Agent) -> list[str]:
     programs = f"{code(agent.programs)} {shared}".strip()
     markers = (agent.high, agent.medium, agent.low + agent.files)
     return [f"`{agent.name}`", agent.tier, *map(code, markers), programs, agent.blind_spot]
+
+
+def not_run_table(agents: list[Agent]) -> str:
+    names: dict[str, list[str]] = {}
+    for agent in agents:
+        if agent.tier != "probed":
+            names.setdefault(why_not_run(agent), []).append(agent.name)
+    return table(["Why", "Agents"], *([why, code(tuple(names[why]))] for why in sorted(names)))
 
 
 def page() -> str:
@@ -82,6 +92,8 @@ def page() -> str:
         [
             INTRODUCTION.format(count=len(agents), probed=sum(a.tier == "probed" for a in agents)),
             markers,
+            "## Not run\n",
+            not_run_table(agents),
             "## Vendors, aliases and evidence\n",
             evidence,
             "## Capabilities\n",

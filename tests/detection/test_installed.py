@@ -37,6 +37,12 @@ def test_a_python_agent_has_the_version_in_its_own_environment(version, path, pa
     )
 
 
+def test_a_native_program_in_a_wheel_has_the_wheels_version(version):
+    program = "~/site-packages/deepseek_harness_runtime/runtime/program"
+    files = ["site-packages/deepseek_harness_runtime_bin-0.2.1rc2.dist-info"]
+    assert version("deepseek-harness", [program], files) == "0.2.1"
+
+
 def test_a_conda_record_may_have_no_build_suffix(version):
     assert version("crush", ["~/bin/crush"], ["conda-meta/crush-1.2.3.json"]) == "1.2.3"
 

@@ -48,11 +48,19 @@ def test_a_second_run_has_another(first, second, wrong):
 
 
 def test_each_command_gets_a_turn_before_the_call_that_ends_the_run():
-    recipe = {"tools": {"run": {"line": "$COMMAND"}, "exit": {}}, "says": ""}
+    recipe = {"tools": {"run": {"line": "$COMMAND"}, "exit": {}}, "says": "", "then_says": []}
     with ModelServer() as server:
         script_model(server, recipe, ["a", "b"])
         server.shutdown()
     assert server.calls == [("run", {"line": "a"}), ("run", {"line": "b"}), ("exit", {})]
+
+
+def test_closing_answers_follow_those_for_each_command_and_hold_all_commands():
+    recipe = {"tools": {}, "says": "run $COMMAND", "then_says": ["ran $COMMAND"]}
+    with ModelServer() as server:
+        script_model(server, recipe, ["a", "b"])
+        server.shutdown()
+    assert server.texts == ["run a", "run b", "ran a; b"]
 
 
 # The script's `sleep` and `timeout` give the CLI a few seconds to reach its prompt, which a slow

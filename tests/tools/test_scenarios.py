@@ -34,9 +34,20 @@ def test_two_packages_never_share_an_install():
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.id)
 def test_each_run_is_recorded_with_its_truth(scenario):
     (case,) = load_cases(f"probed/{scenario.id}.json")
-    stated = truth(scenario, case["if_known"]["version"])
+    stated = truth(scenario, case["if_known"].get("version", ""))
     assert {key: case[key] for key in stated} == stated
     assert case["recorded"]["package"] == scenario.chain[-1].package
+
+
+@pytest.mark.parametrize("installed", ["2.2.2", "2.2.2-rc.2", "2.2.2rc2", "2.2.2.post1"])
+def test_the_true_version_has_no_suffix(installed):
+    assert truth(SCENARIOS[0], installed)["if_known"]["version"] == "2.2.2"
+
+
+def test_both_opencodes_are_run_with_a_command_an_mcp_server_and_a_person():
+    runs = {(each.chain[-1].package, each.via) for each in choose(["opencode"], [])}
+    ways = ("shell-tool", "mcp-stdio", "terminal")
+    assert runs == {(package, via) for package in ("opencode-ai", "@opencode/cli") for via in ways}
 
 
 def test_only_an_agent_that_the_probe_runs_is_called_probed():

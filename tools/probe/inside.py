@@ -14,6 +14,7 @@ from .model_server import ModelServer
 
 WITNESS = Path(__file__).with_name("witness.py")
 ACP_CLIENT = Path(__file__).with_name("acp_client.py")
+TYPIST = Path(__file__).with_name("typist.py")
 KEY = "made-up-key"
 
 
@@ -38,6 +39,7 @@ def script_model(server: ModelServer, recipe: dict[str, Any], commands: list[str
         server.calls += fill(running, values).items()
         server.texts += [fill(recipe["says"], values)] if recipe["says"] else []
     server.calls += [call for call in recipe["tools"].items() if call[0] not in running]
+    server.texts += fill(recipe["then_says"], {"COMMAND": "; ".join(commands)})
 
 
 def launcher(recipe: dict[str, Any], path: str) -> str:
@@ -75,7 +77,7 @@ def main(folder: Path) -> None:
     witness = shlex.join(["env", sys.executable, str(WITNESS), str(folder / "report.json")])
     shared = {"HOME": str(home), "PROJECT": str(project), "WITNESS": witness, "KEY": KEY}
     shared |= {"PATH": plan["path"], "NODE": plan["node"], "PYTHON": sys.executable}
-    shared |= {"ACP_CLIENT": str(ACP_CLIENT), "PROMPT": "run the app"}
+    shared |= {"ACP_CLIENT": str(ACP_CLIENT), "TYPIST": str(TYPIST), "PROMPT": "run the app"}
     watch = Watch() if plan["drives_example"] else None
     if watch:
         needed = [sys.prefix, sys.base_prefix, str(SHIPIT), plan["node"]]

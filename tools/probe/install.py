@@ -16,7 +16,14 @@ from .recipes import Recipe
 CACHE = Path(os.environ.get("PROBE_CACHE", Path.home() / ".cache" / "agent-telemetry-probe"))
 # Several agents need a newer Node.js than distributions ship, and OpenHands needs this Python.
 # Reasonix runs no command without bubblewrap, and Claude Code's sandbox also needs socat.
-RUNTIMES = {"node": "nodejs>=22", "python": "python=3.12", "bwrap": "bubblewrap", "socat": "socat"}
+RUNTIMES = {
+    "node": "nodejs>=22",
+    "python": "python=3.12",
+    "python3.13": "python=3.13",
+    "bwrap": "bubblewrap",
+    "socat": "socat",
+    "rg": "ripgrep",
+}
 
 
 class InstallError(Exception):
@@ -46,12 +53,12 @@ def install(recipe: Recipe, *, latest: bool) -> Installed:
                 prefix,
                 spec,
                 *recipe.beside,
+                *([] if recipe.runs_install_scripts else ["--ignore-scripts"]),
             )
         elif recipe.registry == "pypi":
             spec = recipe.package if latest else f"{recipe.package}=={recipe.version}"
-            output_of(
-                sys.executable, "-m", "uv", "venv", "-p", runtime("python") / "python", prefix
-            )
+            python = runtime(recipe.python) / recipe.python
+            output_of(sys.executable, "-m", "uv", "venv", "-p", python, prefix)
             output_of(
                 sys.executable, "-m", "uv", "pip", "install", "-p", prefix, spec, *recipe.beside
             )

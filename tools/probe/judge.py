@@ -1,6 +1,7 @@
 """Holds a run against the truth that the probe set up."""
 
 import json
+import re
 from typing import Any
 
 from .runner import Run
@@ -9,6 +10,8 @@ from .scenarios import Scenario
 
 def truth(scenario: Scenario, version: str) -> dict[str, dict[str, Any]]:
     """As a case has it. Under `if_known`, None is allowed and another value is a fault."""
+    if scenario.is_a_person:
+        return {"expect": {"agent": None, "stack": [], "operator": "interactive"}, "if_known": {}}
     stack = [recipe.agent for recipe in scenario.chain]
     mode = "agent" if scenario.via == "shell-tool" else "harness"
     expect: dict[str, Any] = {"agent": scenario.agent, "stack": stack, "operator": "agent"}
@@ -20,7 +23,7 @@ def truth(scenario: Scenario, version: str) -> dict[str, dict[str, Any]]:
         "expect": expect,
         # A detected version has no suffix.
         "if_known": {
-            "version": version.partition("-")[0],
+            "version": re.split(r"\.?[^\d.]", version)[0],
             "headless": scenario.headless,
             "mode": mode,
             "surface": scenario.surface,
@@ -33,7 +36,7 @@ def faults(scenario: Scenario, version: str, run: Run) -> list[str]:
     found, right = run.report["detection"], truth(scenario, version)
     wanted = right["expect"] | {k: v for k, v in right["if_known"].items() if found[k] is not None}
     wrong = [f"{key} is {found[key]}, not {v}" for key, v in wanted.items() if found[key] != v]
-    if f" agent={scenario.agent} " not in run.report["log_line"]:
+    if not scenario.is_a_person and f" agent={scenario.agent} " not in run.report["log_line"]:
         wrong.append("the log line does not name the agent")
     if scenario.name == "tracing" and run.report["parent_span"] not in _exported_spans(run):
         wrong.append("our span's parent is not among the agent's spans")

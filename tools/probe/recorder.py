@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .inside import ACP_CLIENT, KEY, WITNESS
+from .inside import ACP_CLIENT, KEY, TYPIST, WITNESS
 from .install import CACHE, RUNTIMES, Installed
 from .judge import truth
 from .runner import Run
@@ -66,6 +66,7 @@ def _usual_paths(scenario: Scenario, installs: dict[str, Installed], run: Run) -
         f"{WITNESS} {run.folder}/report.json": "app.py",
         str(WITNESS): "app.py",
         str(ACP_CLIENT): "editor.py",
+        str(TYPIST): "terminal.py",
         sys.executable: "/usr/bin/python3",
         str(Path(sys.executable).resolve()): "/usr/bin/python3",
         f"{run.folder}/home": "/home/dev",

@@ -1,4 +1,4 @@
-"""What to run: each agent alone, then SDKs, ACP, hooks, MCP, tracing, the examples and nesting."""
+"""What to run: each agent alone, then SDKs, ACP, hooks, MCP, terminals, examples and nesting."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -14,6 +14,7 @@ from .recipes import (
     Recipe,
     claude_code,
     codex,
+    opencode,
 )
 from .recipes.recipe import over_acp
 
@@ -23,7 +24,6 @@ class Scenario:
     name: str
     chain: list[Recipe] = field(repr=False)  # Outermost first. Each one starts the next.
     via: str = "shell-tool"
-    headless: bool = True  # The truth: over ACP, the client plays a person at an editor.
     plants: bool = False  # Whether it also confirms context files and skill folders.
     sandboxed: bool = False  # Whether the agent's own sandbox is on.
     allows_network: bool = False  # Whether that sandbox lets a command connect.
@@ -40,8 +40,17 @@ class Scenario:
         return ["$WITNESS", *between, "$WITNESS again"]
 
     @property
+    def is_a_person(self) -> bool:
+        return self.via == "terminal"
+
+    @property
+    def headless(self) -> bool:
+        """The truth: over ACP, the client plays a person at an editor."""
+        return self.surface != "editor"
+
+    @property
     def surface(self) -> str:
-        if self.name == "acp":
+        if "$ACP_CLIENT" in self.chain[-1].launch:
             return "editor"
         return "sdk" if self.chain[-1].carrier.startswith("sdk") else "cli"
 
@@ -102,9 +111,9 @@ SCENARIOS = [
     Scenario("sdk-typescript", [claude_code.TYPESCRIPT_SDK]),
     Scenario("sdk-typescript", [codex.SDK]),
     Scenario("sdk-typescript-sandbox", [codex.SANDBOXED_SDK], sandboxed=True),
-    Scenario("acp", [claude_code.ACP], headless=False),
-    Scenario("acp", [codex.ACP], headless=False),
-    Scenario("acp", [over_acp(RECIPES["gemini-cli"], "$PREFIX/bin/gemini --acp")], headless=False),
+    Scenario("acp", [claude_code.ACP]),
+    Scenario("acp", [codex.ACP]),
+    Scenario("acp", [over_acp(RECIPES["gemini-cli"], "$PREFIX/bin/gemini --acp")]),
     Scenario(
         "hook", _adding("claude-code", {".claude/settings.json": CLAUDE_SETTINGS | _HOOKS}), "hook"
     ),
@@ -123,6 +132,11 @@ SCENARIOS = [
     Scenario(
         "mcp", _adding("codex", {".codex/config.toml": CODEX_CONFIG + _CODEX_MCP}), "mcp-stdio"
     ),
+    Scenario("mcp", [opencode.with_mcp_server(opencode.V1)], "mcp-stdio"),
+    Scenario("terminal", [opencode.V1_TERMINAL], "terminal"),
+    Scenario("headless-v2", [opencode.V2]),
+    Scenario("mcp-v2", [opencode.with_mcp_server(opencode.V2)], "mcp-stdio"),
+    Scenario("terminal-v2", [opencode.V2_TERMINAL], "terminal"),
     Scenario(
         "tracing", _adding("claude-code", {}, env=RECIPES["claude-code"].env | _CLAUDE_TRACING)
     ),
@@ -143,6 +157,7 @@ SCENARIOS = [
     ),
     Scenario("hops", _calling("claude-code", "mcp__hops__delete", _CLAUDE_HOPS), drives_hops=True),
     Scenario("hops", _calling("codex", "mcp__hops/delete", _CODEX_HOPS), drives_hops=True),
+    Scenario("nested-in-claude-code-v2", [RECIPES["claude-code"], opencode.V2]),
     *(
         Scenario(f"nested-in-{outer}", [RECIPES[outer], RECIPES[inner]])
         for outer, inner in _OUTER_AND_INNER

@@ -553,13 +553,21 @@ AGENTS = (
         context_files=("AGENTS.md",),
     ),
     Agent(
-        "deepseek-harness", "deepseek", "community", _OBSERVED,
+        "deepseek-harness", "deepseek", "probed", f"{_RECORDED}; {_OBSERVED}",
         aliases=("dsh",),
         high=("DSH_SHELL?",),
         low=("DSH_SESSION_ID",),
+        programs=("deepseek-harness-sdk-runtime-linux-x64",),
         shared_programs=("dsh",),
         npm=("@deepseek-ai/dsh",),
+        pypi="deepseek-harness-runtime-bin",
+        headless={True: ("DSH_PROFILE=headless",)},
+        # Its SDK starts the same program, with another profile.
+        surface={"cli": ("DSH_PROFILE=headless",), "server": ("--profile",)},
+        conversation_env=("DSH_SESSION_ID",),
         user_agents=("deepseek-harness",),
+        context_files=("AGENTS.md", "CLAUDE.md"),
+        skill_dirs=(".agents/skills",),
         mcp_clients=("dsh-mcp-client",),
     ),
     Agent(
@@ -908,12 +916,14 @@ AGENTS = (
         headless={True: ("-p", "--print")},
     ),
     Agent(
-        "mastracode", "mastra", "source", "npm mastracode",
+        "mastracode", "mastra", "probed", f"{_RECORDED}; npm mastracode",
         blind_spot=_TREE_ONLY,
         programs=("mastracode",),
         npm=("mastracode",),
         headless={True: ("-p", "--prompt")},
         sets_ci=True,
+        context_files=("AGENTS.md",),
+        skill_dirs=(".agents/skills", ".claude/skills"),
     ),
     Agent(
         "qodo", "qodo", "source", "npm @qodo/command",
@@ -938,16 +948,18 @@ AGENTS = (
         context_files=("AGENTS.md",),
     ),
     Agent(
-        "cecli", "cecli", "source", "PyPI cecli-dev",
+        "cecli", "cecli", "probed", f"{_RECORDED}; PyPI cecli-dev",
         aliases=("aider-ce",),
         medium=("OR_APP_NAME=cecli",),
         programs=("cecli", "aider-ce"),
         pypi="cecli-dev",
         headless={True: ("--message",)},
         user_agents=("cecli",),
+        context_files=("AGENTS.md", "CLAUDE.md"),
+        skill_dirs=(".agents/skills",),
     ),
     Agent(
-        "ra-aid", "ra-aid", "source", "PyPI ra-aid",
+        "ra-aid", "ra-aid", "probed", f"{_RECORDED}; PyPI ra-aid",
         blind_spot=_TREE_ONLY,
         programs=("ra-aid", "ra_aid"),
         pypi="ra-aid",
@@ -973,7 +985,7 @@ AGENTS = (
         context_files=("CLAUDE.md",),
     ),
     Agent(
-        "gpt-engineer", "gpt-engineer", "source", "PyPI gpt-engineer",
+        "gpt-engineer", "gpt-engineer", "probed", f"{_RECORDED}; PyPI gpt-engineer",
         blind_spot=_TREE_ONLY,
         programs=("gpt-engineer", "gpte"),
         pypi="gpt-engineer",
@@ -1102,7 +1114,7 @@ AGENTS = (
         user_agents=("picoclaw",),
     ),
     Agent(
-        "qwenpaw", "alibaba", "source", "PyPI qwenpaw",
+        "qwenpaw", "alibaba", "probed", f"{_RECORDED}; PyPI qwenpaw",
         aliases=("copaw",),
         blind_spot=_TREE_ONLY,
         programs=("qwenpaw", "copaw"),
@@ -1111,27 +1123,35 @@ AGENTS = (
         user_agents=("qwenpaw",),
     ),
     Agent(
-        "pydantic-deep", "vstorm", "source", "PyPI pydantic-deep",
+        "pydantic-deep", "vstorm", "probed", f"{_RECORDED}; PyPI pydantic-deep",
         blind_spot=_TREE_ONLY,
         programs=("pydantic-deep",),
         pypi="pydantic-deep",
         headless={True: ("command:run",)},
+        context_files=("AGENTS.md", "CLAUDE.md"),
     ),
     Agent(
-        "deepcode", "hkuds", "source", "PyPI deepcode-hku",
-        blind_spot=_TREE_ONLY,
+        "deepcode", "hkuds", "probed", f"{_RECORDED}; PyPI deepcode-hku",
+        blind_spot=(
+            "It sets no marker, and its commands run under a shared service. They are named only "
+            "while the client that started the service lasts, so a second run is missed."
+        ),
         programs=("deepcode-app-server",),
         shared_programs=("deepcode",),
         pypi="deepcode-hku",
-        headless={True: ("command:exec",)},
+        # No `headless`: the client above the service is the first, which need not be ours.
+        context_files=("AGENTS.md",),
+        skill_dirs=(".agents/skills", ".claude/skills"),
     ),
     Agent(
-        "swival", "swival", "source", "PyPI swival",
+        "swival", "swival", "probed", f"{_RECORDED}; PyPI swival",
         blind_spot=_TREE_ONLY,
         programs=("swival",),
         pypi="swival",
         headless={False: ("--repl",)},
         user_agents=("swival",),
+        context_files=("AGENTS.md", "CLAUDE.md"),
+        skill_dirs=(".agents/skills",),
     ),
     Agent(
         "muse-code", "meta", "community", "meta-models/muse-code-sdk; expo/agent-cli-detector",

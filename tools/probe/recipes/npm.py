@@ -82,6 +82,7 @@ def _like_opencode(name: str, package: str, version: str, **env: str) -> Recipe:
     )
 
 
+OPENCODE = _like_opencode("opencode", "opencode-ai", "1.19.5")
 RECIPES = [
     Recipe(
         "gemini-cli",
@@ -106,7 +107,7 @@ RECIPES = [
         env={"OPENAI_API_KEY": "$KEY", "OPENAI_BASE_URL": "$URL/v1", "OPENAI_MODEL": "mock-model"},
         files={".qwen/settings.json": _gemini_settings("openai", "mock-model")},
     ),
-    _like_opencode("opencode", "opencode-ai", "1.19.5"),
+    OPENCODE,
     _like_opencode(
         "kilo",
         "@kilocode/cli",
@@ -312,5 +313,22 @@ RECIPES = [
         {"Bash": {"command": "$COMMAND", "description": "Run the app"}},
         env={"LMSTUDIO_BASE_URL": "$URL/v1"},
         prepare="$PREFIX/bin/letta --backend local connect lmstudio --base-url $URL/v1 </dev/null",
+    ),
+    Recipe(
+        "mastracode",
+        "npm",
+        "mastracode",
+        "0.32.1",
+        ["mastracode", "-p", "$PROMPT"],
+        {"execute_command": {"command": "$COMMAND"}},
+        files={
+            ".local/share/mastracode/settings.json": {
+                "customProviders": [
+                    {"name": "mock", "url": "$URL/v1", "apiKey": "$KEY", "models": ["mock-model"]}
+                ],
+                "models": {"modeDefaults": {"build": "mock/mock-model"}},
+            }
+        },
+        runs_install_scripts=False,  # One of them fetches GPU libraries from another registry.
     ),
 ]

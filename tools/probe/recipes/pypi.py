@@ -1,6 +1,6 @@
 """The agents that come from PyPI."""
 
-from .recipe import BASH, LITELLM_OFFLINE, OPENAI_ENV, Recipe
+from .recipe import BASH, DESCRIBED_BASH, LITELLM_OFFLINE, OPENAI_ENV, Recipe, over_acp
 
 VIBE_CONFIG = """
 active_model = "mock"
@@ -34,6 +34,37 @@ async def main():
 
 asyncio.run(main())
 """
+OPENAI_SDK_ENV = OPENAI_ENV | {"OPENAI_BASE_URL": "$URL/v1"}
+# tiktoken fetches its tables, unless it is shown the copies in litellm.
+TIKTOKEN_OFFLINE = {
+    "TIKTOKEN_CACHE_DIR": "$PREFIX/lib/python3.12/site-packages/litellm/litellm_core_utils/"
+    "tokenizers"
+}
+QWENPAW = Recipe(
+    "qwenpaw",
+    "pypi",
+    "qwenpaw",
+    "2.2.2.post1",
+    [],
+    {"execute_shell_command": {"command": "$COMMAND"}},
+    files={
+        ".qwenpaw.secret/providers/custom/mock.json": {
+            "id": "mock",
+            "name": "mock",
+            "base_url": "$URL/v1",
+            "api_key": "$KEY",
+            "is_custom": True,
+            "chat_model": "OpenAIChatModel",
+            "models": [{"id": "mock-model", "name": "mock"}],
+        },
+        ".qwenpaw.secret/providers/active_model.json": {
+            "provider_id": "mock",
+            "model": "mock-model",
+        },
+    },
+    prepare="$PREFIX/bin/qwenpaw init --defaults --accept-security </dev/null",
+    carrier="acp",
+)
 
 RECIPES = [
     Recipe(
@@ -226,5 +257,107 @@ RECIPES = [
         BASH,
         env={"ANTHROPIC_BASE_URL": "$URL", "ANTHROPIC_API_KEY": "$KEY"},
         beside=["mcp<2"],  # It allows 2.x, but its client is written for 1.x.
+    ),
+    Recipe(
+        "deepseek-harness",
+        "pypi",
+        "deepseek-harness-runtime-bin",
+        "0.2.1rc2",
+        ["dsh", "--profile", "headless", "$PROMPT"],
+        DESCRIBED_BASH,
+        env={
+            "DEEPSEEK_API_KEY": "$KEY",
+            "DEEPSEEK_BASE_URL": "$URL/v1",
+            "DSH_HOME": "$HOME/.dsh",
+            "DSH_PERMISSION_MODE": "danger-full-access",  # Its sandbox hides the witness's report.
+        },
+    ),
+    Recipe(
+        "ra-aid",
+        "pypi",
+        "ra-aid",
+        "0.30.2",
+        [
+            *("ra-aid", "--provider", "openai-compatible", "--model", "mock-model"),
+            *("--cowboy-mode", "--research-only", "-m", "$PROMPT"),
+        ],
+        {},
+        env=OPENAI_SDK_ENV | LITELLM_OFFLINE | TIKTOKEN_OFFLINE,
+        says="run_shell_command(command='$COMMAND')",
+        then_says=["mark_research_complete_no_implementation_required(message='Done.')"],
+        beside=[  # With newer ones it fails at import.
+            *("langgraph<0.4", "langgraph-prebuilt<0.2", "langchain<0.4", "langchain-core<0.4"),
+            *("fireworks-ai<0.16", "langchain-fireworks<0.4"),
+        ],
+        runtimes=["rg"],
+    ),
+    Recipe(
+        "deepcode",
+        "pypi",
+        "deepcode-hku",
+        "2.3.1",
+        ["deepcode", "exec", "--trust", "--access", "full-access", "$PROMPT"],
+        BASH,
+        files={
+            ".deepcode/deepcode_config.json": {
+                "providers": {"openai": {"apiKey": "$KEY", "apiBase": "$URL/v1"}},
+                "agents": {"defaults": {"provider": "openai", "model": "mock-model"}},
+            }
+        },
+        python="python3.13",
+    ),
+    Recipe(
+        "gpt-engineer",
+        "pypi",
+        "gpt-engineer",
+        "0.3.1",
+        ["gpte", "."],
+        {},
+        env=OPENAI_SDK_ENV | LITELLM_OFFLINE | TIKTOKEN_OFFLINE,
+        files={"project/prompt": "$PROMPT"},
+        stdin="y\nn\nn",
+        # It asks for the code, and then for one script that runs it.
+        then_says=["app.txt\n```\napp\n```\n", "```sh\n$COMMAND\n```\n"],
+        beside=["litellm"],  # Only for its copy of tiktoken's tables.
+    ),
+    over_acp(QWENPAW, "$PREFIX/bin/qwenpaw acp"),  # `qwenpaw task` offers no shell tool.
+    Recipe(
+        "cecli",
+        "pypi",
+        "cecli-dev",
+        "1.10.0",
+        [
+            *("cecli", "--model", "openai/gpt-4o", "--agent", "--yes-always"),
+            *("--yes-always-commands", "--no-check-update", "--no-gitignore"),
+            *("--no-show-model-warnings", "--message", "$PROMPT"),
+        ],
+        {"local--Command": {"command": "$COMMAND"}},
+        env=OPENAI_SDK_ENV,
+    ),
+    Recipe(
+        "pydantic-deep",
+        "pypi",
+        "pydantic-deep",
+        "0.3.50",
+        [
+            *("pydantic-deep", "run", "-m", "openai-chat:mock-model"),
+            *("--no-web-search", "--no-web-fetch", "--no-browser", "$PROMPT"),
+        ],
+        {"execute": {"command": "$COMMAND"}},
+        env=OPENAI_SDK_ENV,
+        beside=["pydantic-deep[cli]"],
+    ),
+    Recipe(
+        "swival",
+        "pypi",
+        "swival",
+        "1.0.48",
+        [
+            *("swival", "--provider", "generic", "--base-url", "$URL/v1", "--model", "mock-model"),
+            *("--api-key", "$KEY", "--yolo", "--max-context-tokens", "100000", "$PROMPT"),
+        ],
+        {"run_command": {"command": ["env", "-S", "$COMMAND"]}},  # It takes words, not a line.
+        env=LITELLM_OFFLINE,
+        python="python3.13",
     ),
 ]

@@ -2,8 +2,8 @@
 
 In any string, `$URL` is the model server, `$PROMPT` the prompt, `$KEY` a made-up key, `$HOME` and
 `$PROJECT` the throw-away folders, `$PREFIX` the agent's install, and `$COMMAND` what it must run.
-`$PATH` is the run's search path, `$NODE` and `$PYTHON` are interpreters, and `$ACP_CLIENT` is the
-script that stands in for an editor.
+`$PATH` is the run's search path, and `$NODE` and `$PYTHON` are interpreters. The scripts
+`$ACP_CLIENT` and `$TYPIST` stand in for an editor, and for a person at a terminal.
 """
 
 from dataclasses import dataclass, field, replace
@@ -23,10 +23,14 @@ class Recipe:
     prepare: str = ""  # Shell commands to run first.
     stdin: str = ""
     says: str = ""  # The model's answer for each command, if the agent takes them from text.
+    then_says: list[str] = field(default_factory=list)  # Its next answers. $COMMAND is all at once.
     beside: list[str] = field(default_factory=list)  # More packages from the same registry.
+    runs_install_scripts: bool = True  # For npm.
     runtimes: list[str] = field(default_factory=list)  # More of `install.RUNTIMES`, for its PATH.
+    python: str = "python"  # The one of `install.RUNTIMES` that a package from PyPI runs on.
 
-    # For a package that only carries the agent, as an SDK or an ACP adapter does.
+    # For a package that only carries the agent, as an SDK or an ACP adapter does, or for a second
+    # package of the same agent.
     carrier: str = ""  # It names the run and the install.
     carried: str = ""  # A glob under the install, for the program that tells its own version.
 
