@@ -227,6 +227,13 @@ def test_a_yanked_pin_is_deprecated_and_a_newer_python_hides_no_release(registry
     assert releases.newest("pypi", PEER.package, "1.10") == ("1.10", None)
 
 
+def test_a_prerelease_is_taken_only_where_one_is_pinned(registry):
+    for version in ("1.0rc1", "1.0", "2.0a1"):
+        registry.publish_peer(version, KNOWN)
+    assert releases.newest("pypi", PEER.package, "1.0") == ("1.0", None)
+    assert releases.newest("pypi", PEER.package, "1.0rc1") == ("2.0a1", None)
+
+
 def test_it_fails_on_an_inactive_package(registry, drift):
     registry.publish_peer("1.0", KNOWN, metadata=f"Classifier: {releases.INACTIVE}\n")
     code, output = drift("--peers")

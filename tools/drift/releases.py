@@ -50,7 +50,10 @@ def _on_npm(package: str) -> Release:
 
 def _on_pypi(package: str, pinned: str | None) -> Release:
     # A release that needs a newer Python must fail to install, and not hide behind an older one.
-    answer = pip("index", "versions", "--ignore-requires-python", package)
+    options = ["--ignore-requires-python"]
+    if re.search("a|b|rc|dev", pinned or ""):  # Some packages have only prereleases.
+        options.append("--pre")
+    answer = pip("index", "versions", *options, package)
     listed = re.search("^Available versions: (.+)$", answer, re.MULTILINE)
     if not listed:
         raise InstallError(f"pip lists no release of {package}")
