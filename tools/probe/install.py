@@ -20,6 +20,7 @@ RUNTIMES = {
     "node": "nodejs>=22",
     "python": "python=3.12",
     "python3.13": "python=3.13",
+    "python3.14": "python=3.14",
     "bwrap": "bubblewrap",
     "socat": "socat",
     "rg": "ripgrep",

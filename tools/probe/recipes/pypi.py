@@ -134,10 +134,11 @@ RECIPES = [
         "deepagents",
         "pypi",
         "deepagents-code",
-        "0.1.88",
+        "0.2.2",
         ["dcode", "-M", "anthropic:claude-sonnet-4-5", "-S", "all", "-n", "$PROMPT"],
         {"execute": {"command": "$COMMAND"}},
         env={"ANTHROPIC_API_KEY": "$KEY", "ANTHROPIC_BASE_URL": "$URL"},
+        python="python3.14",
     ),
     Recipe(
         "open-interpreter",
