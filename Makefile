@@ -4,6 +4,8 @@ BIN = $(VENV)/bin
 
 .PHONY: demo check test test-backends test-lowest test-mcp1 test-mcp-lowest test-packagers test-windows lint agents-page probe probe-mcp probe-editor drift bench compare fuzz mutants
 
+.PHONY: docs
+
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
 
@@ -49,6 +51,10 @@ lint: $(VENV)/ready
 	$(BIN)/lint-imports --no-logo
 	PATH="$(abspath $(BIN)):$$PATH" pyright --verifytypes agent_telemetry --ignoreexternal > $(VENV)/types.txt \
 		|| { cat $(VENV)/types.txt; exit 1; }
+
+# The site, in site/. A broken link or docstring fails it.
+docs: .venv-docs/ready
+	PATH="$(abspath .venv-docs/bin):$$PATH" NO_MKDOCS_2_WARNING=1 mkdocs build
 
 # docs/agents.md, and the figures on other pages that a new agent or case changes.
 agents-page: $(VENV)/ready
@@ -126,6 +132,9 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 
 .venv-probe-editor/ready: pyproject.toml
 	$(call environment,--editable ".[otel]" playwright)
+
+.venv-docs/ready: requirements/docs.txt
+	$(call environment,--requirement requirements/docs.txt)
 
 .venv-fuzz/ready: pyproject.toml
 	$(call environment,--editable . atheris)

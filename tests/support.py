@@ -121,6 +121,22 @@ def run(*command, env=None, status=0, **options):
     return done
 
 
+def at_a_terminal(*command, env=None, typed=b"", status=0, **options):
+    """What a person sees who runs it."""
+    screen, terminal = os.openpty()
+    os.write(screen, typed)
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    with subprocess.Popen(command, env=clean_env(env), **streams, **options) as child:
+        os.close(terminal)
+        shown = b""
+        # Linux raises an error once the last writer has gone.
+        with open(screen, "rb", buffering=0) as file, contextlib.suppress(OSError):
+            while chunk := file.read(65536):
+                shown += chunk
+    assert child.returncode == status, shown
+    return shown.decode()
+
+
 def namespace(*kinds):
     """The start of a command that runs the rest in new namespaces."""
     command = ["unshare", "--map-root-user", *kinds]

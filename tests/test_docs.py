@@ -1,4 +1,4 @@
-"""Runs the docs, under a simulated Claude Code.
+"""Runs the docs, under a simulated Claude Code and for a person at a terminal.
 
 Every Python block runs, and so does a shell block that a `text` block follows. That `text` block
 is the expected output, where `...` matches anything. A block that starts with `# name.ext` is
@@ -14,7 +14,7 @@ import sys
 import agents_table
 import pytest
 import snapshot_share
-from support import CLAUDE, ROOT, not_on_windows, run
+from support import CLAUDE, ROOT, at_a_terminal, not_on_windows, run
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)
@@ -33,8 +33,8 @@ RUNNABLE = [
 ]
 
 
-@pytest.mark.parametrize(("page", "index"), RUNNABLE)
-def test_block(page, index, tmp_path):
+def prepare(page, index, tmp_path):
+    """The block's command, its variables, and what it should print."""
     for _, code, _ in blocks(page)[: index + 1]:
         if named := re.match(r"# (\w+\.\w+)\n", code):
             (tmp_path / named[1]).write_text(code, "utf-8")
@@ -48,10 +48,24 @@ def test_block(page, index, tmp_path):
     else:
         (tmp_path / "block.py").write_text(code, "utf-8")
         command = [sys.executable, "block.py"]
-    env = CLAUDE | {"HOME": str(tmp_path)}
+    env = {"HOME": str(tmp_path)}
     if re.search(r"Spool\([^#)]*url=", code):  # Nothing of ours listens there.
         env["DO_NOT_TRACK"] = "1"
-    output = run(*command, cwd=tmp_path, env=env, stderr=subprocess.STDOUT).stdout
+    return command, env, expected
+
+
+@not_on_windows("it needs a pseudo-terminal")
+@pytest.mark.parametrize(("page", "index"), RUNNABLE)
+def test_block_for_a_person(page, index, tmp_path):
+    command, env, _ = prepare(page, index, tmp_path)
+    typed = b"\n" if "click.prompt" in blocks(page)[index][1] else b"\x04"  # Enter, or Ctrl-D.
+    assert "Traceback" not in at_a_terminal(*command, cwd=tmp_path, env=env, typed=typed)
+
+
+@pytest.mark.parametrize(("page", "index"), RUNNABLE)
+def test_block(page, index, tmp_path):
+    command, env, expected = prepare(page, index, tmp_path)
+    output = run(*command, cwd=tmp_path, env=CLAUDE | env, stderr=subprocess.STDOUT).stdout
     expected = expected.replace("\n...\n", "\n...")  # Such a line can also stand for no line.
     assert doctest.OutputChecker().check_output(expected, output, doctest.ELLIPSIS), output
 
@@ -66,7 +80,9 @@ def test_the_share_that_a_snapshot_hides_is_current():
     assert snapshot_share.report() in page, "run `make agents-page`"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page", [*PAGES, *ROOT.glob("docs/guides/*.md")], ids=lambda page: page.stem
+)
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
         assert (page.parent / target).exists(), target

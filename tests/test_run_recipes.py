@@ -1,4 +1,4 @@
-"""What docs/run-recipes.md promises, beyond the output that it shows."""
+"""What docs/delivery.md promises, beyond the output that it shows."""
 
 import json
 import re
@@ -18,7 +18,7 @@ from support import (
     whole_lines,
 )
 
-PAGE = (ROOT / "docs/run-recipes.md").read_text("utf-8")
+PAGE = (ROOT / "docs/delivery.md").read_text("utf-8")
 RECIPES = dict(re.findall(r"```python\n# (\w+)\.py\n(.*?)```", PAGE, re.DOTALL))
 
 

@@ -1,13 +1,12 @@
 """Runs of the example CLI by simulated callers, and what the queries must say about them."""
 
 import hashlib
-import os
 import re
 import subprocess
 import sys
 
 from example_user import SHIPIT
-from support import CLAUDE, PATIENCE, ROOT, clean_env, run
+from support import CLAUDE, ROOT, at_a_terminal, clean_env, run
 
 FIRST_ID = "11111111-5a0e-4c53-9d0b-7f1c2e8a6b41"
 SECOND_ID = "22222222-5a0e-4c53-9d0b-7f1c2e8a6b41"
@@ -73,20 +72,9 @@ def play(program, env):
     for caller, arguments, status in RUNS:
         command = [sys.executable, program, *arguments.split()]
         if caller is PERSON:
-            assert at_a_terminal(command, env, typed=b"n\n") == status
+            at_a_terminal(*command, env=env, typed=b"n\n", status=status)
         else:
             run(*command, env=caller | env, status=status)
-
-
-def at_a_terminal(command, env, typed):
-    keyboard, terminal = os.openpty()
-    try:
-        os.write(keyboard, typed)
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-        return subprocess.run(command, env=clean_env(env), timeout=PATIENCE, **streams).returncode
-    finally:
-        os.close(keyboard)
-        os.close(terminal)
 
 
 def kill_at_the_prompt(env):
