@@ -6,6 +6,7 @@ validation:
   omitted_files: warn
   unrecognized_links: warn
   anchors: warn
+extra_css: [site.css]
 hooks: [tools/site_hooks.py]
 
 nav:

@@ -11,6 +11,7 @@ from mkdocs.structure.pages import Page
 ROOT = Path(__file__).resolve().parent.parent
 DOCS = ROOT / "docs"
 OUTSIDE = "repository"  # The site's folder for them.
+REFERENCE = ("api.md", "names.md", "words.md")  # A search for a name should find its meaning first.
 LINK = re.compile(r"(?<=\]\()(?!https?:)[^)#]+")
 
 origins: dict[str, Path] = {}
@@ -34,6 +35,8 @@ def on_files(files: Files, config: object) -> Files:
 
 def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
     origin, folder = origins[page.file.src_uri], posixpath.dirname(page.file.src_uri)
+    if origin.name in REFERENCE:
+        page.meta["search"] = {"boost": 3}  # In the page itself, GitHub would show this.
     if origin.suffix != ".md":
         return markdown
 

@@ -21,7 +21,7 @@ class AgentFilter(logging.Filter):
     records.
 
     Args:
-        prefix: The start of each key, with its separator.
+        prefix: The start of each key, with its separator: `ai_agent_` by default.
         fields: The ends of the keys: any of `name`, `conversation` and Detection's fields but
             `stack` and `claims`. None gives `name`, `version`, `mode`, `confidence` and `operator`.
         detection: A fixed Detection to show. None follows `current()`.

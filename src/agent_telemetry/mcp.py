@@ -25,7 +25,7 @@ def instrument(
         server: A server of the official SDK, high or low level, or of fastmcp.
         emit: Your function, which gets one `tool_finished` dict for each tool call. It runs in the
             event loop, and cannot be async.
-        header_prefix: What comes before `-Client-` in the names of the client headers.
+        header_prefix: What comes before `-Client-` in the headers' names: `Fly` by default.
 
     Returns:
         The same server.

@@ -125,7 +125,7 @@ def classify_request(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -
 
     Args:
         headers: A request's headers: any mapping, in any letter case.
-        header_prefix: What comes before `-Client-` in the names of the client headers.
+        header_prefix: What comes before `-Client-` in the headers' names: `Fly` by default.
 
     Returns:
         Its bounded operator and agent.

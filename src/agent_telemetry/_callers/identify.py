@@ -19,7 +19,7 @@ def identify_caller(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) ->
 
     Args:
         headers: A request's headers: any mapping, in any letter case.
-        header_prefix: What comes before `-Client-` in the names of the client headers.
+        header_prefix: What comes before `-Client-` in the headers' names: `Fly` by default.
 
     Returns:
         The caller. None of its values is a header's own text.

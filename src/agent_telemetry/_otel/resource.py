@@ -19,7 +19,7 @@ class AgentResourceDetector(ResourceDetector):
     Leaving those out lets the variable win in whatever order the detectors run.
 
     Args:
-        prefix: The start of each key, with its separator.
+        prefix: The start of each key, with its separator: `ai_agent.` by default.
         fields: The ends of the keys: any of `name`, `conversation` and Detection's fields but
             `stack` and `claims`. None gives `name`, `version`, `mode`, `confidence`, `operator` and
             `headless`.
@@ -67,7 +67,7 @@ def agent_resource(
 
     Args:
         attributes: Your own, such as `service.name`. They win over ours.
-        prefix: The start of each key, with its separator.
+        prefix: The start of each key, with its separator: `ai_agent.` by default.
         fields: The ends of the keys: any of `name`, `conversation` and Detection's fields but
             `stack` and `claims`. None gives `name`, `version`, `mode`, `confidence`, `operator` and
             `headless`.

@@ -86,7 +86,7 @@ def log_fields(
     """The log fields, for loguru, Sentry's tags and anything else.
 
     Args:
-        prefix: The start of each key, with its separator.
+        prefix: The start of each key, with its separator: `ai_agent_` by default.
         fields: The ends of the keys: any of `name`, `conversation` and Detection's fields but
             `stack` and `claims`. None gives `name`, `version`, `mode`, `confidence` and `operator`.
         detection: The Detection to show. None takes `current()`.

@@ -74,7 +74,7 @@ def track_run(
             async. An exception from it is ignored.
         commands: The program's commands, such as `["build", "db migrate"]`, so that a run can name
             one without any argument's text.
-        prefix: The start of the agent's keys, with its separator.
+        prefix: The start of the agent's keys, with its separator: `ai_agent_` by default.
         fields: The ends of the agent's keys, as in `log_fields`. None gives the log fields,
             `surface`, `headless` and `conversation`.
         details: Whether to add `run_help`, which says that it asked for help, and at the finish

@@ -19,7 +19,7 @@ class CallerMiddleware(Middleware):
     Args:
         app: The application to wrap. With Flask, that is `app.wsgi_app`.
         counter: Gets each finished request: a `RequestCounter`, a `RequestMetrics`, or your own.
-        header_prefix: What comes before `-Client-` in the names of the client headers.
+        header_prefix: What comes before `-Client-` in the headers' names: `Fly` by default.
 
     Raises:
         TypeError: If `counter` has no `observe` method.

@@ -19,7 +19,7 @@ def caller_headers(
 
     Args:
         caller: The caller to name. None means `current_caller()`.
-        header_prefix: What comes before `-Client-` in the names of the client headers.
+        header_prefix: What comes before `-Client-` in the headers' names: `Fly` by default.
 
     Returns:
         A new dict, never with a User-Agent. It is empty with no caller, for an uninstrumented one,

@@ -31,7 +31,7 @@ def client_headers(
 
     Args:
         detection: The Detection to send. None means `current()`.
-        header_prefix: What comes before `-Client-` in the names of the client headers.
+        header_prefix: What comes before `-Client-` in the headers' names: `Fly` by default.
         conversation: Whether to add `<prefix>-Client-Conversation`, with `conversation_id()`. That
             is not known beside `detection`.
 

@@ -31,7 +31,7 @@ def instrument(
     Args:
         client: An httpx client (sync or async), a requests session or a urllib opener.
         hosts: Names or addresses, each with an optional port. They must match exactly.
-        header_prefix: What comes before `-Client-` in the names of the client headers.
+        header_prefix: What comes before `-Client-` in the headers' names: `Fly` by default.
         style: The User-Agent's suffix. `ai-agent` gives `AI-Agent/<name>`, and `client-signals`
             gives `(interactive=...; parent=...; agent=<name>)`.
         forward: For a server. While a caller is bound, a request names that caller, and nothing of
