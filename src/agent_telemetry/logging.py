@@ -22,8 +22,9 @@ class AgentFilter(logging.Filter):
 
     Args:
         prefix: The start of each key, with its separator: `ai_agent_` by default.
-        fields: The ends of the keys: any of `name`, `conversation` and Detection's fields but
-            `stack` and `claims`. None gives `name`, `version`, `mode`, `confidence` and `operator`.
+        fields: Which keys to give, without the prefix: `name`, `conversation`, or any field of
+            Detection except `stack` and `claims`.
+            None gives `name`, `version`, `mode`, `confidence` and `operator`.
         detection: A fixed Detection to show. None follows `current()`.
         caller: Whether to add the keys `caller_name` and `caller_operator`, which say who sent the
             request being served, and are `none` outside one.

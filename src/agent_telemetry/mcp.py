@@ -31,7 +31,7 @@ def instrument(
         The same server.
 
     Raises:
-        TypeError: If `server` is no such server, or `emit` is no plain function.
+        TypeError: If `server` is no such server, or `emit` is async or not callable.
         ValueError: If `header_prefix` cannot start a header's name.
         RuntimeError: If this release of the SDK lacks the hook that we use.
     """

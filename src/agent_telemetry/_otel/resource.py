@@ -20,9 +20,9 @@ class AgentResourceDetector(ResourceDetector):
 
     Args:
         prefix: The start of each key, with its separator: `ai_agent.` by default.
-        fields: The ends of the keys: any of `name`, `conversation` and Detection's fields but
-            `stack` and `claims`. None gives `name`, `version`, `mode`, `confidence`, `operator` and
-            `headless`.
+        fields: Which keys to give, without the prefix: `name`, `conversation`, or any field of
+            Detection except `stack` and `claims`.
+            None gives `name`, `version`, `mode`, `confidence`, `operator` and `headless`.
         detection: The Detection to show. None takes `current()`.
 
     Raises:
@@ -68,9 +68,9 @@ def agent_resource(
     Args:
         attributes: Your own, such as `service.name`. They win over ours.
         prefix: The start of each key, with its separator: `ai_agent.` by default.
-        fields: The ends of the keys: any of `name`, `conversation` and Detection's fields but
-            `stack` and `claims`. None gives `name`, `version`, `mode`, `confidence`, `operator` and
-            `headless`.
+        fields: Which keys to give, without the prefix: `name`, `conversation`, or any field of
+            Detection except `stack` and `claims`.
+            None gives `name`, `version`, `mode`, `confidence`, `operator` and `headless`.
         detection: The Detection to show. None takes `current()`.
 
     Returns:

@@ -87,8 +87,9 @@ def log_fields(
 
     Args:
         prefix: The start of each key, with its separator: `ai_agent_` by default.
-        fields: The ends of the keys: any of `name`, `conversation` and Detection's fields but
-            `stack` and `claims`. None gives `name`, `version`, `mode`, `confidence` and `operator`.
+        fields: Which keys to give, without the prefix: `name`, `conversation`, or any field of
+            Detection except `stack` and `claims`.
+            None gives `name`, `version`, `mode`, `confidence` and `operator`.
         detection: The Detection to show. None takes `current()`.
 
     Returns:

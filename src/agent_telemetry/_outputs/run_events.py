@@ -84,7 +84,7 @@ def track_run(
         A block to put around the whole program. `with ... as run` gives its `Run`.
 
     Raises:
-        TypeError: If `emit` is no plain function, or `commands` is not a list of names.
+        TypeError: If `emit` is async or not callable, or `commands` is not a list of names.
         ValueError: If `name` is empty, or a field is not known.
     """
     chosen = check_options(prefix, fields, None, _RUN_FIELDS)

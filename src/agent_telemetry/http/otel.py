@@ -24,7 +24,7 @@ class RequestMetrics(RouteMetric):
         prefixes: Only the paths under these count, such as `["/v1"]`.
         meter_provider: Where it is recorded. None means the global provider.
         header_prefix: What comes before `-Client-` in the headers that you give to `observe`. Under
-            a middleware, the middleware's applies.
+            a middleware, the middleware's applies. `Fly` by default.
 
     Raises:
         TypeError: If `prefixes` is not a list of paths, or `meter_provider` is no provider.

@@ -55,10 +55,11 @@ class RequestCounter(RouteMetric):
     Args:
         service: The value of the `service` label.
         prefixes: Only the paths under these count, such as `["/v1"]`.
-        style: With `client-signals`, it is exactly that project's counter instead.
+        style: `client-signals` gives Fly.io's `fly_client_signals_requests_total` instead, which
+            has no `status`.
         registry: Where it is registered. Give None in multi-process mode.
         header_prefix: What comes before `-Client-` in the headers that you give to `observe`. Under
-            a middleware, the middleware's applies.
+            a middleware, the middleware's applies. `Fly` by default.
 
     Raises:
         TypeError: If `prefixes` is not a list of paths.
