@@ -2,9 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo check test test-backends test-lowest test-mcp1 test-mcp-lowest test-packagers test-windows lint agents-page probe probe-mcp probe-editor drift bench compare fuzz mutants
-
-.PHONY: docs
+.PHONY: demo check test test-backends test-lowest test-mcp1 test-mcp-lowest test-packagers test-windows lint docs agents-page probe probe-mcp probe-editor drift bench compare fuzz mutants
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
