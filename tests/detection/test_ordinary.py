@@ -81,11 +81,22 @@ def test_an_app_whose_executable_cannot_be_read_is_still_an_app(name, exe, argv,
         ("/usr/bin/opencode-unwrapped", None),
         ("/usr/bin/muse-bin-2.0.1", "muse-code"),
         ("/usr/bin/codex-1.2-notes-old", None),
+        ("/usr/bin/codex-2", None),
         ("/usr/bin/ge", None),
     ],
 )
 def test_a_programs_other_names(command, agent):
     assert at.detect({}, ancestors=[process(command)]).agent == agent
+
+
+def test_a_title_counts_though_the_interpreter_came_from_npm():
+    titled = process("pi", exe="/usr/lib/node_modules/node/bin/node")
+    assert at.detect({}, ancestors=[titled]).agent == "pi"
+
+
+def test_two_unregistered_declarations_lend_each_other_nothing():
+    env = {"AI_AGENT": "my.own", "AGENT": "your.own@2", "AGENT_TELEMETRY_DECLARED_NAMES": "1"}
+    assert (at.detect(env).agent, at.detect(env).version) == ("other", None)
 
 
 def test_an_in_house_agent_may_be_in_any_package():

@@ -48,6 +48,7 @@ def test_surface(env, commands, surface):
     ("env", "commands", "sandboxed", "network_blocked"),
     [
         ({"CODEX_SANDBOX_NETWORK_DISABLED": "1"}, ["claude"], True, True),
+        ({"CODEX_SANDBOX_NETWORK_DISABLED": "1"}, [CODE], None, None),
         ({"CURSOR_SANDBOX": "native"}, [], True, None),
         ({"CODEX_THREAD_ID": "1"}, ["bash", "/opt/codex-linux-sandbox --"], True, None),
         ({"CODEX_THREAD_ID": "1"}, ["codex exec codex-linux-sandbox"], None, None),

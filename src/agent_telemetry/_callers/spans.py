@@ -22,8 +22,10 @@ def tag_span(caller: Caller) -> bool:
     """Name the caller on the active span. False if there is none yet."""
     trace = sys.modules.get("opentelemetry.trace")  # A host that has not loaded it has no spans.
     try:
-        span = None if trace is None else trace.get_current_span()
-        if span is not None and span.is_recording():
+        # An empty context holds none either, and that is far cheaper to learn.
+        if trace is None or not (context := sys.modules["opentelemetry.context"].get_current()):
+            return False
+        if (span := trace.get_current_span(context)).is_recording():
             span.set_attributes(span_attributes(caller))
             return True
     except Exception as fault:

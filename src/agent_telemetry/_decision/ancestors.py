@@ -119,8 +119,9 @@ def _ships_as(agent: Agent, interpreter: str | None) -> bool:
 def _name_is_enough(name: str, agent: Agent, program: Program) -> bool:
     if name == program.launcher:
         # The agent's own packages were matched already, so any other only shares its name.
-        package = npm_package_of(program.path)[0] if program.interpreter == "node" else ""
-        return package in ("", ".bin") or agent.tier == "registered"
+        # After a title has replaced the script, the path is only the interpreter's.
+        is_in_another = program.invoked_as and npm_package_of(program.path)[0] not in ("", ".bin")
+        return not is_in_another or agent.tier == "registered"
     is_loose_script = program.interpreter and program.path  # A module has no path.
     return name in agent.programs and (not is_loose_script or agent.tier == "registered")
 

@@ -92,4 +92,5 @@ def _caller(context: Any, method: object, params: object, by_headers: Caller | N
     caller = caller_of_client(name, version, by_headers)
     if caller.agent is None:
         return caller
-    return in_conversation(caller, conversation_of(caller.agent, context, params, by_headers))
+    conversation = conversation_of(caller.agent, context, params, by_headers)
+    return caller if conversation is None else in_conversation(caller, conversation)
