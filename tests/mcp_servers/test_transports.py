@@ -101,8 +101,8 @@ def test_outcomes_and_the_sdks_own_signals_on_stdio(kind, handshake, records):
 
 @each_kind
 def test_a_cancelled_call_from_an_unnamed_client_of_this_processs_agent(kind, records):
-    # The high-level servers on version 1 run a sync tool in the event loop, to its end.
-    tools = ["waits", "returns_once_cancelled"] if SDK2 or kind == "low" else ["waits"]
+    # With or without us, version 1 crashes if a cancelled tool returns, at times before it replies.
+    tools = ["waits", "returns_once_cancelled"] if SDK2 else ["waits"]
 
     async def cancel(client, request_id):
         params = types.CancelledNotificationParams(requestId=request_id)
