@@ -582,6 +582,7 @@ AGENTS = (
         low=("DEVIN_DIR",),  # Anyone may name a folder so.
         files=("/opt/.devin",),
         programs=("devin",),
+        mcp_clients=("devin-mcp-client",),
     ),
     Agent(
         "windsurf", "codeium", "other-detector", _JFROG,
@@ -1216,6 +1217,7 @@ AGENTS = (
         "claude-ai", "anthropic", "other-detector", _NETLIFY,
         blind_spot="Only a declaration or a User-Agent names it.",
         later_products=("claude-user",),
+        mcp_clients=("anthropic/claudeai",),
     ),
 )
 # fmt: on
