@@ -107,8 +107,15 @@ def test_the_version_in_a_user_agent(user_agent, version):
     assert identify_caller({"User-Agent": user_agent}).version == version
 
 
-def test_the_version_is_no_part_of_equality_and_is_bound_only_if_numeric():
-    assert {Caller("codex", "agent", "1")} == {Caller("codex", "agent")}
+def test_callers_are_equal_when_all_their_fields_are():
+    fields = ("codex", "agent", "1", "a" * 16)
+    others = [("pi", *fields[1:]), ("codex", "ci", *fields[2:]), (*fields[:2], "2", fields[3])]
+    others += [(*fields[:3], "b" * 16), fields[:3]]
+    assert {Caller(*fields)} == {Caller(*fields)}
+    assert Caller(*fields) not in [Caller(*each) for each in others]
+
+
+def test_a_version_is_bound_only_if_numeric():
     for given, bound in [("1.2", "1.2"), ("1.2-CANARY", None), (7, None)]:
         with bind_caller(Caller("codex", "agent", given)) as caller:
             assert caller.version == bound

@@ -8,28 +8,21 @@ OPERATORS = ("ci", "agent", "interactive", "automated_unattributed", "uninstrume
 class Caller(PublicRecord, module="agent_telemetry.http"):
     """The sender of a request, by its own word. It is false when it names no agent.
 
+    Two callers are equal when all their fields are.
+
     Attributes:
         agent: A registry name, `other`, or None.
         operator: The first that applies of `ci`, `agent`, `interactive` and
             `automated_unattributed`, or `uninstrumented` for a client that says nothing.
-        version: The agent's own numeric version, or None. `==` ignores it.
+        version: The agent's own numeric version, or None.
         conversation: 16 hex digits that the requests of one conversation with the agent share, as
-            from `conversation_id()`, or None. `==` ignores it too.
+            from `conversation_id()`, or None.
     """
 
     agent: str | None = None
     operator: str = "uninstrumented"
     version: str | None = None
     conversation: str | None = None
-
-    # So that `caller == Caller("codex", "agent")` holds for any release, in any conversation.
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Caller):
-            return NotImplemented
-        return (self.agent, self.operator) == (other.agent, other.operator)
-
-    def __hash__(self) -> int:
-        return hash((self.agent, self.operator))
 
     def __bool__(self) -> bool:
         return self.agent is not None
