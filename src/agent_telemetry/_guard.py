@@ -3,6 +3,7 @@
 import os
 import sys
 
+from ._signals import frames_of, is_from_signal, is_handler, reraise_if_from_signal
 from ._text import is_set
 
 TYPE_CHECKING = False
@@ -16,6 +17,8 @@ _told: set[str] = set()
 class Guard:
     """`with guard("detecting"):` swallows an Exception, and never an exit or an interrupt.
 
+    What the program's signal handler raises passes through too.
+
     The phrase says what we were doing. The test suite fails if `faults` is not empty.
     """
 
@@ -26,7 +29,11 @@ class Guard:
         return _Block(doing)
 
     def absorb(self, fault: Exception, doing: str) -> None:
-        """Code that runs for each log call or request calls this from a `try`, which is free."""
+        """Swallow a caught error, unless it is a signal handler's.
+
+        Code that runs for each log call or request calls this from a `try`, which is free.
+        """
+        reraise_if_from_signal(fault)
         if len(self.faults) < _MAX_FAULTS:
             self.faults.append(_origin(fault))
         tell(doing, fault)
@@ -42,13 +49,17 @@ class _Block:
     def __exit__(
         self, kind: object, error: BaseException | None, traceback: "TracebackType | None"
     ) -> bool:
-        if isinstance(error, Exception):
+        if error is None:
+            return False
+        if isinstance(error, Exception) and not is_from_signal(error):
             guard.absorb(error, self._doing)
             return True
-        # An exit or an interrupt goes on, without the locals that an error reporter would print.
-        while traceback and (traceback := traceback.tb_next):
+        # The program's exception goes on, without our locals, which an error reporter would print.
+        for above, frame in zip(frames := frames_of(traceback), frames[1:], strict=False):
+            if is_handler(frame, above):  # From here on, the frames are the program's own.
+                break
             try:
-                traceback.tb_frame.clear()
+                frame.clear()
             except RuntimeError:  # It still runs, so the host has raised this exception before.
                 break
         return False
@@ -65,8 +76,8 @@ def tell(doing: str, cause: BaseException | str) -> None:
                 os.write(sys.__stderr__.fileno(), line.encode(errors="replace"))
             else:
                 sys.stderr.write(line)
-    except Exception:  # Stderr is closed or missing, so there is nobody to tell.
-        return
+    except Exception as error:  # Stderr is closed or missing, so there is nobody to tell.
+        reraise_if_from_signal(error)
 
 
 def _origin(error: BaseException) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from .._guard import tell
 from .._records import Any
+from .._signals import reraise_if_from_signal
 
 Event = dict[str, Any]
 """What `emit` gets: a flat dict that JSON can hold."""
@@ -37,6 +38,7 @@ def send(emit: Sink, event: Event) -> None:
     try:
         emit(event)
     except Exception as error:
+        reraise_if_from_signal(error)
         tell("calling emit, so an event is lost", error)
 
 
