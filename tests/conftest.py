@@ -89,7 +89,7 @@ def same_whoever_runs_it(monkeypatch):
     monkeypatch.setattr(logging.Logger, "makeRecord", logging.Logger.makeRecord)
     for name in ("OTEL_RESOURCE_ATTRIBUTES", "OTEL_EXPERIMENTAL_RESOURCE_DETECTORS", "TRACEPARENT"):
         monkeypatch.delenv(name, raising=False)
-    for name in ("OTEL_SDK_DISABLED", "OTEL_TRACES_SAMPLER", "OTEL_SERVICE_NAME"):
+    for name in ("OTEL_SDK_DISABLED", "OTEL_TRACES_SAMPLER", "OTEL_SERVICE_NAME", "DO_NOT_TRACK"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("no_proxy", "*")
 

@@ -1,10 +1,13 @@
 """What this process knows, and the package's functions that ask for it."""
 
+import os
+
 from ._examine import examine
 from ._guard import guard
 from ._records import Capabilities, Detection, Record
 from ._registry.agents import AGENTS
 from ._registry.lookup import Registry
+from ._text import is_set
 
 
 class Override(Record):
@@ -19,6 +22,7 @@ detected = Detection()  # What the machine showed.
 agent_pid: int | None = None  # The process of that Detection's agent, if it is an ancestor.
 overrides: list[Override] = []  # One for each open block.
 active = detected  # The newest override, or else `detected`. Every log call reads it.
+_opted_out = (active, active._replace(do_not_track=True))  # An `active`, and its opted-out copy.
 
 
 def detect_afresh() -> None:
@@ -39,9 +43,16 @@ def current() -> Detection:
 
     Returns:
         The Detection made at import, or after the last `register`. Inside `testing.override`, that
-        one's.
+        one's. Its `do_not_track` is also true if the variable was set later, as from a `.env` file.
     """
-    return active
+    global _opted_out
+    found = active
+    if detected.do_not_track or not is_set(os.environ.get("DO_NOT_TRACK")):
+        return found
+    original, copy = _opted_out
+    if original is not found:  # The copy is kept, since outputs cache by a Detection's identity.
+        _opted_out = original, copy = found, found._replace(do_not_track=True)
+    return copy
 
 
 def is_agent(name: str | None = None) -> bool:
@@ -58,7 +69,7 @@ def is_agent(name: str | None = None) -> bool:
         TypeError: If `name` is neither a string nor None.
     """
     stack = active.stack
-    return bool(stack) if name is None else _registry_name(name) in stack
+    return bool(stack) if name is None else registry_name(name) in stack
 
 
 def is_agentic() -> bool:
@@ -91,11 +102,12 @@ def capabilities(name: str | None = None) -> Capabilities:
     Raises:
         TypeError: If `name` is neither a string nor None.
     """
-    agent = registry.entry(_registry_name(active.agent or "" if name is None else name))
+    agent = registry.entry(registry_name(active.agent or "" if name is None else name))
     return Capabilities(agent.context_files, agent.skill_dirs)
 
 
-def _registry_name(name: object) -> str:
+def registry_name(name: object) -> str:
+    """The registry's name for a name or an alias. An unknown name is only put in lower case."""
     if not isinstance(name, str):
         raise TypeError(f"name must be a string or None, not {type(name).__name__}")
     agent = registry.find(name)

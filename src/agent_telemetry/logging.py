@@ -74,7 +74,7 @@ class AgentFilter(logging.Filter):
         """
         try:
             fields, carried = self._fields, record.__dict__.keys()
-            if carried.isdisjoint(fields.keys) and not is_foreign(record):
+            if carried.isdisjoint(fields.keys) and not (fields.caller_keys or is_foreign(record)):
                 fields.stamp(record)
             elif not carried >= fields.keys:
                 record.__dict__.update(fields.values_for(record))

@@ -56,7 +56,7 @@ class AgentProcessor:
             current, values = fields.cached  # Most events need no more than this.
             if "_record" in event_dict and hasattr(event_dict["_record"], "relativeCreated"):
                 values = fields.values_for(event_dict["_record"])
-            elif current is not _state.active or fields.caller_keys:
+            elif current is not _state.active or fields.caller_keys or fields.follows_opt_out:
                 values = fields.values()
             return {**values, **event_dict}
         except Exception as fault:

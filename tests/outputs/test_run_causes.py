@@ -7,6 +7,7 @@ import sys
 import click
 import pytest
 import typer
+from support import not_on_windows, run
 
 import agent_telemetry as at
 
@@ -77,3 +78,20 @@ def test_the_programs_own_handler(code, outcome, monkeypatch):
             sys.exit(code)
 
     assert finish_of(program, "", monkeypatch) == outcome
+
+
+@not_on_windows("a closed pipe is another error there")
+@pytest.mark.parametrize("library", ["click", "typer"])
+def test_a_closed_pipe(library):
+    code = f"""
+import os, sys, click, typer, agent_telemetry as at
+def main():
+    reader, writer = os.pipe()
+    os.dup2(writer, 1)
+    os.close(reader)
+    {library}.echo("a line")
+emit = lambda event: print(event.get("run_cause", ""), file=sys.stderr)
+with at.track_run("my-cli", emit=emit, details=True):
+    click.command()(main)() if "{library}" == "click" else typer.run(main)
+"""
+    assert run(sys.executable, "-c", code, status=1).stderr.split() == ["BrokenPipeError"]

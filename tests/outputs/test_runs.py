@@ -436,3 +436,23 @@ def test_finish_saves_a_run_that_leaves_at_once():
                 tracked.finish(), traced.finish(), os._exit(0)
     """
     assert python(code).split() == ["run_started", "run_finished", "span"]
+
+
+def test_each_entry_of_a_block_is_a_run_of_its_own(spans):
+    events = []
+    tracking = at.track_run("my-cli", emit=events.append, commands=COMMANDS)
+    for block in (tracking, spans.tracing()):
+        with block as first:
+            first.exit_code, first.command = 3, "db"
+        with block as outer, block:
+            outer.exit_code = 4
+            first.finish()
+    finishes = [event for event in events if event["event"] == "run_finished"]
+    assert [(each["run_command"], each["run_exit_code"]) for each in finishes] == [
+        ("db", 3),
+        ("build", 0),
+        ("build", 4),
+    ]
+    assert len({each["run_id"] for each in finishes}) == 3
+    codes = [span.attributes["process.exit.code"] for span in spans.get_finished_spans()]
+    assert codes == [3, 0, 4]

@@ -17,7 +17,7 @@ from opentelemetry.trace import (
 
 from .._guard import guard
 from .._outputs.fields import RESOURCE_FIELDS, resource_values
-from .._outputs.run import RunBlock, error_name
+from .._outputs.run import Recording, RunBlock, error_name
 from .parent import parent_and_links
 
 
@@ -51,9 +51,7 @@ def trace_run(
 
 
 class TracedRun(RunBlock):
-    """Not `start_as_current_span`, which would record an exception's text."""
-
-    _token: Token[Context] | None = None  # While our span is the current one.
+    """The block that `trace_run` returns."""
 
     def __init__(
         self, name: str, commands: Iterable[str], details: bool, provider: TracerProvider | None
@@ -61,11 +59,22 @@ class TracedRun(RunBlock):
         super().__init__(name, commands, details)
         self._provider = provider
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        token, self._token = self._token, None
-        if token is not None:
-            detach(token)
-        super().__exit__(kind, error, traceback)
+    def _new_recording(self) -> Recording:
+        return SpanRecording(self)
+
+
+class SpanRecording(Recording):
+    """Records one run as a span. `start_as_current_span` would record an exception's text."""
+
+    def __init__(self, block: TracedRun) -> None:
+        super().__init__(block)
+        self._provider = block._provider
+        self._token: Token[Context] | None = None  # Set once our span is the current one.
+
+    def leave(self, error: BaseException | None) -> None:
+        if self._token is not None:
+            detach(self._token)
+        super().leave(error)
 
     def _record_start(self) -> bool:
         with guard("starting a run's span"):

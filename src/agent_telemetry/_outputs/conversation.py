@@ -31,7 +31,7 @@ def hashed_id(agent: str, raw_id: str) -> str:
 
 
 def _conversation(fallback: Callable[[], str | None]) -> str | None:
-    found = _state.active
+    found = _state.current()
     if found.agent is None or found.do_not_track:
         return None
     if newest := _state.overrides[-1:]:

@@ -2,6 +2,8 @@
 
 import logging
 import os
+import sys
+import threading
 from collections.abc import Iterable
 
 from .. import _state
@@ -40,6 +42,9 @@ class EventFields:
             for prefix, _, _, caller in options
             if caller
         }
+        self.follows_opt_out = any(
+            "conversation" in fields or "do_not_track" in fields for _, fields, _, _ in options
+        )
         if self.caller_keys:
             from .._callers.labels import caller_items  # Loaded on first use, by servers.
 
@@ -54,8 +59,11 @@ class EventFields:
     def agent_values(self) -> dict[str, str]:
         """The values that say who drives this process. The dict is shared: do not change it."""
         current, values = self.cached
-        while current is not _state.active:  # Again, if another thread overrode it meanwhile.
-            current, values = _state.active, {}
+        # Again, if another thread overrode it meanwhile.
+        while current is not (
+            newest := _state.current() if self.follows_opt_out else _state.active
+        ):
+            current, values = newest, {}
             for prefix, fields, detection, _ in self.options:
                 values |= log_values(detection, prefix, fields)
             self.cached = current, values
@@ -70,8 +78,11 @@ class EventFields:
     def values_for(self, record: logging.LogRecord) -> dict[str, str]:
         """For a record of any process: what it carries, and never our identity on another's."""
         values, carried = self.values(record), record.__dict__
-        if not values.keys() <= carried.keys() and is_foreign(record):
-            values = dict.fromkeys(values, "unknown")
+        if not values.keys() <= carried.keys():
+            if is_foreign(record):
+                values = dict.fromkeys(values, "unknown")
+            elif self.caller_keys and is_handled_later(record):
+                values |= {key: "unknown" for keys in self.caller_keys for key in keys}
         return {key: carried.get(key, value) for key, value in values.items()}
 
 
@@ -86,6 +97,18 @@ def _logging_start() -> float:
 
 
 _our_logging_start = _logging_start()
+
+
+def is_handled_later(record: logging.LogRecord) -> bool:
+    """Whether a QueueListener or a MemoryHandler held the record, so that its request is gone."""
+    if record.thread not in (threading.get_ident(), None):
+        return True
+    frame = sys._getframe().f_back
+    while frame and frame.f_code.co_name != "callHandlers":  # Above that is the log call itself.
+        if frame.f_code.co_name == "flush" and frame.f_globals["__name__"] == "logging.handlers":
+            return True
+        frame = frame.f_back
+    return False
 
 
 def is_foreign(record: logging.LogRecord) -> bool:

@@ -33,7 +33,7 @@ def check_options(
 def check_detection(detection: object) -> Detection:
     """That Detection, or for None the current one. Not `or`: a Detection can be false."""
     if detection is None:
-        return _state.active
+        return _state.current()
     if not isinstance(detection, Detection):
         raise TypeError(f"detection must be a Detection or None, not {type(detection).__name__}")
     return detection

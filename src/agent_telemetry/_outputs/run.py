@@ -2,6 +2,7 @@
 
 import os
 import sys
+from _thread import get_ident
 from collections.abc import Iterable
 
 from .. import _state
@@ -20,26 +21,27 @@ class Run:
             way to a later exception or exit.
     """
 
-    __slots__ = ("_block", "command", "exit_code")  # So that a misspelt name raises.
+    __slots__ = ("_recording", "command", "exit_code")  # So that a misspelt name raises.
 
     def __init__(self, command: str) -> None:
         self.command: str = command
         self.exit_code: int | None = None
-        self._block: RunBlock | None = None  # While the run is being recorded.
+        self._recording: Recording | None = None  # While the run is being recorded.
 
     def finish(self) -> None:
         """End the run now, for a program that is about to leave by `exec` or `os._exit`.
 
         It records `exit_code`, or 0. The end of the block then records nothing more.
         """
-        if self._block is not None:
-            self._block._end(None, is_early=True)
+        if self._recording is not None:
+            self._recording.end(None, is_early=True)
 
 
 class RunBlock:
-    """What `track_run` and `trace_run` return: a `with` block that gives a `Run`."""
+    """What `track_run` and `trace_run` return: a `with` block that gives a `Run`.
 
-    _details = False  # For the pickles of 0.2.0.
+    Each entry of the block is a new run.
+    """
 
     def __init__(self, name: str, commands: Iterable[str], details: bool) -> None:
         if not isinstance(details, bool):
@@ -51,39 +53,61 @@ class RunBlock:
         if not is_collection or not all(isinstance(each, str) for each in self._commands):
             raise TypeError("commands must be a list of names, such as ['build', 'db migrate']")
         self._name, self._details = name, details
-        self._run = Run("none")
+        self._open: list[Recording] = []
 
     def __enter__(self) -> Run:
-        self._run._block = None
-        if self._begin() and self._record_start():
-            self._run._block = self
-        return self._run
+        recording = self._new_recording()
+        recording.start()
+        self._open.append(recording)
+        return recording.run
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if self._run._block is not None:
-            self._end(error, is_early=False)
+        # Threads may share a block, and a framework may end it on another thread.
+        of_this_thread = [each for each in tuple(self._open) if each.thread == get_ident()]
+        for recording in (of_this_thread or self._open)[-1:]:
+            self._open.remove(recording)
+            recording.leave(error)
+
+    def _new_recording(self) -> "Recording":
+        raise NotImplementedError
+
+
+class Recording:
+    """One run, from its start to its end. A subclass records it as events or as a span."""
+
+    def __init__(self, block: RunBlock) -> None:
+        self._name, self._commands, self._details = block._name, block._commands, block._details
+        self._pid, self.thread = os.getpid(), get_ident()
+        self.run = Run("none")
+
+    def start(self) -> None:
+        if self._begin() and self._record_start():
+            self.run._recording = self
+
+    def leave(self, error: BaseException | None) -> None:
+        """End the run as its block ends, unless the program has finished it already."""
+        if self.run._recording is not None:
+            self.end(error, is_early=False)
+
+    def end(self, error: BaseException | None, is_early: bool) -> None:
+        self.run._recording = None
+        # A forked child does not finish its parent's run.
+        if os.getpid() == self._pid and not _has_opted_out():
+            self._record_end(error, is_early)
 
     def _record_start(self) -> bool:
-        """False after a fault of ours."""
+        """Record the start. Return False after a fault of ours."""
         raise NotImplementedError
 
     def _record_end(self, error: BaseException | None, is_early: bool) -> None:
         raise NotImplementedError
 
     def _begin(self) -> bool:
-        """Whether this is a run to record."""
+        """Find the command, and say whether this is a run to record."""
         with guard("starting a run"):
-            self._pid = os.getpid()
-            self._run.command = self._typed_command = command_of(sys.argv[1:], self._commands)
-            if not _state.active.do_not_track:
-                return not _is_tab_completion(self._name)
-            tell("leaving a run out", "DO_NOT_TRACK is set")
+            self.run.command = self._typed_command = command_of(sys.argv[1:], self._commands)
+            return not (_has_opted_out() or _is_tab_completion(self._name))
         return False
-
-    def _end(self, error: BaseException | None, is_early: bool) -> None:
-        self._run._block = None
-        if os.getpid() == self._pid:  # A forked child does not finish its parent's run.
-            self._record_end(error, is_early)
 
     def _details_at_start(self, prefix: str) -> dict[str, bool]:
         return {f"{prefix}help": asks_for_help(sys.argv[1:])} if self._details else {}
@@ -92,11 +116,11 @@ class RunBlock:
         return {f"{prefix}cause": cause_of(error)} if self._details else {}
 
     def _command(self) -> str:
-        return self._run.command if isinstance(self._run.command, str) else self._typed_command
+        return self.run.command if isinstance(self.run.command, str) else self._typed_command
 
     def _exit_code(self, error: BaseException | None) -> int:
         """What the shell sees. The program's own 0 cannot hide a failure that came after it."""
-        own = self._run.exit_code if isinstance(self._run.exit_code, int) else 0
+        own = self.run.exit_code if isinstance(self.run.exit_code, int) else 0
         return _as_the_shell_sees(own) or _as_the_shell_sees(_code_of(error))
 
 
@@ -123,6 +147,12 @@ def command_of(words: list[str], commands: tuple[str, ...]) -> str:
 def error_name(error: BaseException | None) -> str | None:
     """The class's name, and never the message. An exit is no error."""
     return None if error is None or isinstance(error, SystemExit) else type(error).__name__
+
+
+def _has_opted_out() -> bool:
+    if opted_out := _state.current().do_not_track:
+        tell("leaving a run out", "DO_NOT_TRACK is set")
+    return opted_out
 
 
 def _is_tab_completion(name: str) -> bool:

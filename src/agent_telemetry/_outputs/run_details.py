@@ -1,5 +1,6 @@
 """What `details=True` adds to a run: whether it asked for help, and what led to its exit."""
 
+import sys
 from types import TracebackType
 
 
@@ -28,4 +29,7 @@ def _cause_in_click(place: TracebackType | None) -> str | None:
     report = place.tb_frame.f_locals.get("report")
     if isinstance(shown := getattr(report, "__self__", None), Exception):
         return type(shown).__name__
-    return "Abort" if getattr(report, "__name__", None) == "_echo_aborted" else None
+    if getattr(report, "__name__", None) == "_echo_aborted":
+        return "Abort"
+    # After a closed pipe, Click wraps stdout so that Python's last flush is silent.
+    return "BrokenPipeError" if type(sys.stdout).__name__ == "_PacifyFlushWrapper" else None

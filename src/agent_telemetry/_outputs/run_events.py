@@ -6,14 +6,14 @@ from collections.abc import Iterable
 
 from .._guard import guard
 from .fields import LOG_FIELDS, LOG_PREFIX, check_options, log_values
-from .run import RunBlock, error_name
+from .run import Recording, RunBlock, error_name
 from .sink import Event, Sink, check_sink, send
 
 _RUN_FIELDS = (*LOG_FIELDS, "surface", "headless", "conversation")
 
 
 class TrackedRun(RunBlock):
-    """No decorator, which would miss Click's usage errors and exit codes."""
+    """The block that `track_run` returns."""
 
     def __init__(
         self,
@@ -26,6 +26,17 @@ class TrackedRun(RunBlock):
     ) -> None:
         super().__init__(name, commands, details)
         self._emit, self._prefix, self._fields = emit, prefix, fields
+
+    def _new_recording(self) -> Recording:
+        return EventRecording(self)
+
+
+class EventRecording(Recording):
+    """Records one run as two events."""
+
+    def __init__(self, block: TrackedRun) -> None:
+        super().__init__(block)
+        self._emit, self._prefix, self._fields = block._emit, block._prefix, block._fields
 
     # `emit` is called outside the guard, which would clear its locals as an exit passes.
     def _record_start(self) -> bool:

@@ -23,9 +23,9 @@ class RecordFields(EventFields):
 
     def stamp(self, record: logging.LogRecord, kept: Container[str] | None = None) -> None:
         """Set each key on a record of this process, except those in `kept`."""
-        if kept:
+        if kept or self.follows_opt_out:
             for key, value in self.values(record).items():
-                if key not in kept:
+                if key not in (kept or ()):
                     setattr(record, key, value)
             return
         current, defaults, others = self._split
