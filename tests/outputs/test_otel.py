@@ -48,8 +48,8 @@ def test_the_entry_point_loads_only_when_named(monkeypatch):
 
 @pytest.mark.usefixtures("either_way")
 def test_the_users_attributes_and_environment_win(monkeypatch):
-    monkeypatch.setenv("OTEL_RESOURCE_ATTRIBUTES", "ai_agent.name=env, ai_agent.mode=env")
-    wanted = ATTRIBUTES | {"ai_agent.name": "env", "ai_agent.mode": "env"}
+    monkeypatch.setenv("OTEL_RESOURCE_ATTRIBUTES", "ai_agent.version=env, ai_agent.mode=env")
+    wanted = ATTRIBUTES | {"ai_agent.version": "env", "ai_agent.mode": "env"}
     assert ours(get_aggregated_resources([AgentResourceDetector()])) == wanted
     assert ours(agent_resource({"ai_agent.mode": "mine"})) == wanted | {"ai_agent.mode": "mine"}
 
@@ -102,3 +102,24 @@ def test_without_a_good_traceparent_the_active_span_stays_the_parent(monkeypatch
     with tracer.start_as_current_span("outer") as outer:
         assert tracer.start_span("main", parent_trace_context()).parent == outer.context
     assert caplog.text == ""
+
+
+@pytest.mark.parametrize("name", ["opencode", "none"])
+def test_a_resource_that_names_another_agent_gets_none_of_our_keys(name, monkeypatch):
+    assert ours(agent_resource({"ai_agent.name": name})) == {"ai_agent.name": name}
+    monkeypatch.setenv("OTEL_RESOURCE_ATTRIBUTES", f"team=a, ai_agent.name = {name}")
+    monkeypatch.setenv("OTEL_EXPERIMENTAL_RESOURCE_DETECTORS", "agent_telemetry")
+    for resource in (agent_resource(), agent_resource(fields=["version"]), Resource.create()):
+        assert ours(resource) == {"ai_agent.name": name}
+        assert resource.attributes["team"] == "a"
+
+
+def test_an_inherited_alias_names_the_same_agent(monkeypatch):
+    monkeypatch.setenv("OTEL_RESOURCE_ATTRIBUTES", "ai_agent.name=claude")
+    assert ours(agent_resource()) == ATTRIBUTES | {"ai_agent.name": "claude"}
+
+
+def test_the_programs_own_name_drops_what_was_inherited_about_another_agent(monkeypatch):
+    monkeypatch.setenv("OTEL_RESOURCE_ATTRIBUTES", "ai_agent.name=opencode,ai_agent.version=9")
+    assert ours(agent_resource({"ai_agent.name": "codex"})) == {"ai_agent.name": "codex"}
+    assert ours(agent_resource({"ai_agent.name": "claude-code"})) == ATTRIBUTES

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,13 +9,15 @@ from opentelemetry.sdk.resources import Resource, ResourceDetector
 
 from .._guard import guard
 from .._outputs.fields import RESOURCE_FIELDS, RESOURCE_PREFIX, check_options, resource_values
+from .._outputs.inherited import are_different_agents, inherited_attributes, names_another_agent
 from .._records import Detection
 
 
 class AgentResourceDetector(ResourceDetector):
     """Gives the agent's attributes, less those that `OTEL_RESOURCE_ATTRIBUTES` gives.
 
-    Leaving those out lets the variable win in whatever order the detectors run.
+    Leaving those out lets the variable win in whatever order the detectors run. If the
+    variable names another agent, the detector gives nothing.
 
     Args:
         prefix: The start of each key, with its separator: `ai_agent.` by default.
@@ -50,10 +51,15 @@ class AgentResourceDetector(ResourceDetector):
             A resource with the agent's attributes alone.
         """
         with guard("making the resource"):  # The SDK would log an exception's text.
-            ours = resource_values(self._detection, self._prefix, self._fields)
-            theirs = _keys_in_environment()
-            return Resource({key: value for key, value in ours.items() if key not in theirs})
+            return self._beside(inherited_attributes())
         return Resource.get_empty()
+
+    def _beside(self, theirs: Mapping[str, object]) -> Resource:
+        """Our attributes that are not among theirs, or none if theirs name another agent."""
+        if names_another_agent(theirs.get(f"{self._prefix}name"), self._detection):
+            return Resource.get_empty()
+        ours = resource_values(self._detection, self._prefix, self._fields)
+        return Resource({key: value for key, value in ours.items() if key not in theirs})
 
 
 def agent_resource(
@@ -66,7 +72,8 @@ def agent_resource(
     """`Resource.create(attributes)`, plus the agent's attributes.
 
     Args:
-        attributes: Your own, such as `service.name`. They win over ours.
+        attributes: Your own, such as `service.name`. They win over ours. If they name another
+            agent, the resource gets none of ours.
         prefix: The start of each key, with its separator: `ai_agent.` by default.
         fields: Which keys to give, without the prefix: `name`, `conversation`, or any field of
             Detection except `stack` and `claims`.
@@ -82,15 +89,17 @@ def agent_resource(
     """
     if not isinstance(attributes, Mapping | None):
         raise TypeError(f"attributes must be a mapping or None, not {type(attributes).__name__}")
-    ours = AgentResourceDetector(prefix=prefix, fields=fields, detection=detection).detect()
-    created = Resource.create(dict(attributes or {}))
-    # With the entry point on, `create` ran a detector of ours that knows none of these options.
-    stale = {prefix + field for field in RESOURCE_FIELDS}
-    stale -= {*(attributes or ()), *_keys_in_environment()}
-    kept = {key: value for key, value in created.attributes.items() if key not in stale}
-    return ours.merge(Resource(kept, created.schema_url))
-
-
-def _keys_in_environment() -> set[str]:
-    pairs = os.environ.get("OTEL_RESOURCE_ATTRIBUTES", "").split(",")
-    return {pair.partition("=")[0].strip() for pair in pairs if "=" in pair}
+    detector = AgentResourceDetector(prefix=prefix, fields=fields, detection=detection)
+    own = dict(attributes or {})
+    created = Resource.create(own)
+    with guard("making the resource"):
+        inherited, name = inherited_attributes(), f"{prefix}name"
+        agent_keys = {prefix + field for field in (*RESOURCE_FIELDS, *detector._fields)}
+        if are_different_agents(own.get(name), inherited.get(name)):
+            inherited = {key: inherited[key] for key in inherited.keys() - agent_keys}
+        theirs = inherited | own
+        # With the entry point on, `create` ran a detector of ours that knows none of these options.
+        stale = agent_keys - theirs.keys()
+        kept = {key: value for key, value in created.attributes.items() if key not in stale}
+        return detector._beside(theirs).merge(Resource(kept, created.schema_url))
+    return created
