@@ -17,7 +17,9 @@ NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 VARIABLE = rf"{NAME}(\?|\*?=[^\s=](.*\S)?|/=[^\s/\\:;=]+(/[^\\/:;]+)*)?"
 ARGUMENT = r"!?--?[A-Za-z0-9][\w-]*|command:([a-z0-9][\w-]*)?"
 # The other fields are matched without a command line, so an option there would never hold.
-SYNTAX = dict.fromkeys(["mode", "headless", "surface"], f"{VARIABLE}|{ARGUMENT}")
+SYNTAX = dict.fromkeys(
+    ["mode", "headless", "surface", "person_with_terminal"], f"{VARIABLE}|{ARGUMENT}"
+)
 SYNTAX["wraps_a_person"] = SYNTAX["shared_service"] = ARGUMENT
 TIERS = ("probed", "source", "doc", "community", "other-detector")
 

@@ -12,6 +12,7 @@ from support import load_cases, process
 import agent_telemetry as at
 from agent_telemetry import http
 from agent_telemetry.http import Caller
+from agent_telemetry.http._server.reception import Reception
 
 INSTRUMENTED = {"Fly-Client-Interactive": "false"}
 
@@ -92,9 +93,8 @@ def test_a_user_agent_has_one_suffix():
 @pytest.mark.parametrize("case", load_cases("user-agents.json"), ids=lambda c: c["user_agent"][:30])
 def test_recorded_and_reported_user_agents(case):
     operator = "agent" if case["agent"] else "uninstrumented"
-    assert http.identify_caller(
-        {"User-Agent": case["user_agent"], **case.get("headers", {})}
-    ) == Caller(case["agent"], operator)
+    found = http.identify_caller({"User-Agent": case["user_agent"], **case.get("headers", {})})
+    assert (found.agent, found.operator) == (case["agent"], operator)
 
 
 @pytest.mark.parametrize(
@@ -116,6 +116,8 @@ def test_recorded_and_reported_user_agents(case):
         ("Elastic Agent/v8.1.0", None),
         ("a/1 user-agent/codex agent=mine agent/ agent/none", None),
         ("Pi-hole/6", None),
+        ("Mozilla/5.0 Devin/1.107.1 Chrome/142.0 Electron/39.2.7 Safari/537.36", None),
+        ("a/1 (by Devin)", None),
         ("codex-storage/1", None),
         ("a/1 opencode/1", None),
         ("opencode/1 ".ljust(4096, "x"), "opencode"),
@@ -138,7 +140,7 @@ def test_whole_products_only(header, agent):
     ],
 )
 def test_client_headers_beside_a_user_agent(headers, caller):
-    assert http.identify_caller({"User-Agent": ["pi/1", "kilo/1"]} | headers) == caller
+    assert http.identify_caller({"User-Agent": ["pi/x", "kilo/x"]} | headers) == caller
 
 
 @pytest.mark.parametrize(
@@ -212,3 +214,34 @@ def test_tracked_route(arguments, label):
 def test_looser_forms_shared_clients_and_crawlers(user_agent, client, agent, version):
     caller = http.identify_caller({"User-Agent": user_agent, "X-Anthropic-Client": client})
     assert (caller.agent, caller.version) == (agent, version)
+
+
+@pytest.mark.parametrize(
+    ("header", "agent"),
+    [
+        ('"https://chatgpt.com"', "chatgpt"),
+        (' "https://ChatGPT.com:443/" ', "chatgpt"),
+        ('sig1="https://chatgpt.com"', "chatgpt"),
+        ('a="https://example.com";note="x, y", b="https://chatgpt.com";type=directory', "chatgpt"),
+        ('"https://example.com"', None),
+        ('"http://chatgpt.com"', None),
+        ('"https://chatgpt.com:8443"', None),
+        ('"https://chatgpt.com.example.com"', None),
+        ('"https://chatgpt.com@example.com"', None),
+        ('"https://example.com/,https://chatgpt.com"', None),
+        ('a="https://example.com";via="https://chatgpt.com"', None),
+        ('"', None),
+    ],
+)
+def test_signature_agent_names_a_registered_origin(header, agent):
+    caller = Caller(agent, "agent" if agent else "uninstrumented")
+    assert http.identify_caller({"User-Agent": "Mozilla/5.0", "Signature-Agent": header}) == caller
+    reception = Reception(None, "Fly")
+    assert reception.identify_asgi([(b"signature-agent", header.encode())]).caller == caller
+    assert reception.identify_cgi({"HTTP_SIGNATURE_AGENT": header}).caller == caller
+
+
+@pytest.mark.parametrize(("token", "agent"), [("codex", "codex"), ("mine", "chatgpt")])
+def test_signature_agent_gives_way_only_to_a_registered_name(token, agent):
+    headers = {"User-Agent": f"a/1 AI-Agent/{token}", "Signature-Agent": '"https://chatgpt.com"'}
+    assert http.identify_caller(headers).agent == agent

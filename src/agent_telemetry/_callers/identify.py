@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 
 from .. import _state
 from .._records import OTHER
@@ -13,9 +14,15 @@ from .compatible import classify_values
 from .user_agents import agent_in, known_name, llm_client, own_version
 from .wire import DEFAULT_PREFIX, UNKNOWN, Headers, HeaderValues, argument_error, read_headers
 
+# `Signature-Agent` holds one quoted URL, or members such as `sig1="URL";type=directory`.
+_MEMBER = re.compile(r'(?:"[^"]*"|[^,"])+')
+_ORIGIN = re.compile(r'\s*(?:[a-z*][\w.*-]*=)?"?(https://[a-z0-9.-]+)(?::443)?(?:["/]|\s*$)')
+
 
 def identify_caller(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -> Caller:
-    """Who sent a request: by the client headers, a User-Agent token, or an agent's own User-Agent.
+    """Who sent a request: by the client headers, the User-Agent, or `Signature-Agent`.
+
+    Each is the sender's own word. No signature is verified.
 
     Args:
         headers: A request's headers: any mapping, in any letter case.
@@ -46,6 +53,8 @@ def caller_of(values: HeaderValues, registry: Registry) -> Caller:
     unknown = OTHER if classified.agent != "none" else None
     header = values.user_agent.lower()
     named = None if known else agent_in(header, registry)
+    if named in (None, OTHER):
+        named = _signer(values.signature_agent, registry) or named
     agent = known or _product_served(named, values.anthropic_client, registry) or unknown
     # A client that speaks for itself is believed, even if it is called `openai-cost-cli`.
     is_forwarded = values.interactive.strip().lower() == UNKNOWN
@@ -54,6 +63,18 @@ def caller_of(values: HeaderValues, registry: Registry) -> Caller:
     operator = "agent" if agent and classified.operator != "ci" else classified.operator
     stated = parse_version(values.version) if agent and agent == (known or unknown) else None
     return Caller(agent, operator, stated or own_version(agent, header, registry), None)
+
+
+def _signer(header: str, registry: Registry) -> str | None:
+    """The agent whose origin `Signature-Agent` gives. Crawlers sign too, so no other counts."""
+    matches = map(_ORIGIN.match, _MEMBER.findall(header.lower()))
+    signers = (
+        agent.name
+        for match in filter(None, matches)
+        for agent in registry.agents.values()
+        if match[1] in agent.signature_origins
+    )
+    return next(signers, None)
 
 
 def _product_served(agent: str | None, client: str, registry: Registry) -> str | None:

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from .._decision.declarations import declares_an_agent, split_declaration, starts_like_version
 from .._records import OTHER
+from .._registry.apps import APPS
 from .._registry.lookup import Registry, is_among
 from .._text import is_name, parse_version
 from .compatible import classify_user_agent
@@ -16,6 +17,7 @@ _PUNCTUATION = str.maketrans("()[];,", "      ")
 _LLM_VENDORS = {"claude": "claude-ai", "openai": "chatgpt"}  # The others are registry names.
 _CRAWLERS = ("anthropic-ai", "claude-web")
 _CRAWLER_ENDINGS = ("bot", "crawler", "spider")
+_APP_NAMES = frozenset(app.name for app in APPS)
 
 
 def own_version(agent: str | None, header: str, registry: Registry) -> str | None:
@@ -104,7 +106,10 @@ def _owner(product: str, registry: Registry) -> str | None:
 
 def _later_owner(words: list[str], registry: Registry) -> str | None:
     """The agent that a later product names, or its vendor's own agent if a comment names one."""
-    products = {word.partition("/")[0] for word in words}
+    # An app's name alone may be anyone's word. Beside Electron it is the browser of a person's app.
+    products = {word.partition("/")[0] for word in words if word not in _APP_NAMES}
+    if "electron" in products:
+        products -= _APP_NAMES
     for owner in registry.agents.values():
         if products.intersection(owner.later_products):
             siblings = (a for a in registry.agents.values() if a.vendor == owner.vendor)

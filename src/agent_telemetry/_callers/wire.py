@@ -33,6 +33,7 @@ class HeaderValues(NamedTuple):
     ci: str
     version: str = ""
     anthropic_client: str = ""
+    signature_agent: str = ""
     conversation: str = ""  # The last, since a cache leaves it out.
 
 
@@ -59,6 +60,7 @@ def header_names(prefix: str) -> HeaderValues:
         ci=f"{start}ci",
         version=f"{start}agent-version",
         anthropic_client="x-anthropic-client",
+        signature_agent="signature-agent",
         conversation=f"{start}conversation",
     )
 

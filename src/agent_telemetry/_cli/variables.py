@@ -19,6 +19,7 @@ def markers_by_field(agent: Agent) -> dict[str, list[Marker]]:
         "wraps_a_person",
         "editor_markers",
         "person_markers",
+        "person_with_terminal",
         "own_command_markers",
         "shared_service",
     )

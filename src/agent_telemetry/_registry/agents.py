@@ -33,6 +33,7 @@ _OLD_VSCODE_AGENT = (
     "TERM_PROGRAM=vscode",
 )
 _OPENHANDS_PROMPT = ("PS1*=###PS1JSON###", "PROMPT_COMMAND*=###PS1JSON###")
+_XTERM = ("TERM=xterm-256color", "COLORTERM=truecolor")  # All that some terminals for people get.
 
 # fmt: off
 _OPENCODE_VALUE_OPTIONS = (
@@ -139,6 +140,9 @@ AGENTS = (
         sandbox_programs=("codex-linux-sandbox",),  # With the network allowed, it sets no variable.
         conversation_env=("CODEX_THREAD_ID",),
         value_options=_CODEX_VALUE_OPTIONS,
+        # Its server opens terminals for its clients, and `sandbox` runs a person's own command.
+        person_with_terminal=("command:app-server", "command:sandbox"),
+        own_command_markers=("CODEX_THREAD_ID", "CODEX_CI?"),
         needs_own_process="anywhere",
         user_agents=(
             "codex_exec", "codex-mcp-client", "codex desktop", "codex-tui", "codex_cli_rs",
@@ -168,6 +172,7 @@ AGENTS = (
         conversation_env=("GEMINI_SESSION_ID",),  # Only its hooks get this.
         needs_own_process="anywhere",
         user_agents=("geminicli", "geminicli-*"),
+        later_products=("google-gemini-cli",),
         context_files=("GEMINI.md",),
         skill_dirs=(".gemini/skills", ".agents/skills"),
         mcp_clients=("gemini-cli-mcp-client",),
@@ -190,6 +195,8 @@ AGENTS = (
         headless={False: ("-i", "--prompt-interactive"), True: ("-p", "--prompt")},
         conversation_env=("QWEN_CODE_SESSION_ID",),
         borrows=("GEMINI_CLI",),
+        person_with_terminal=("command:serve",),  # Its agent works in a child, which has `--acp`.
+        own_command_markers=("QWEN_CODE?",),
         user_agents=("qwencode",),
         context_files=("QWEN.md", "AGENTS.md"),
         skill_dirs=(".qwen/skills", ".agents/skills"),
@@ -275,6 +282,7 @@ AGENTS = (
         conversation_env=("KILO_RUN_ID",),
         borrows=("OPENCODE",),
         sets_flag=True,
+        person_markers=("KILO_TERMINAL",),
         user_agents=("kilo", "kilo-code"),
         context_files=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
         skill_dirs=(".kilo/skills", ".kilocode/skills", ".agents/skills", ".claude/skills"),
@@ -304,6 +312,7 @@ AGENTS = (
         npm=("cline", "@cline/cli"),
         headless={False: ("--tui",), True: ("--yolo",)},
         surface={"editor": ("CLINE_ACTIVE",)},
+        user_agents=("cline",),
         context_files=(".clinerules", "AGENTS.md"),
         skill_dirs=(".cline/skills", ".agents/skills", ".claude/skills"),
         mcp_clients=("@cline/core",),
@@ -337,6 +346,8 @@ AGENTS = (
         headless={False: ("command:",), True: ("command:run",)},
         value_options=("-c", "--cwd", "-D", "--data-dir"),
         overwrites_ai_agent="CRUSH?",
+        sets_name=True,
+        shares_name_with_a_shell=True,  # liljencrantz/crush
         user_agents=("charm-crush",),
         context_files=(
             "CRUSH.md", "CRUSH.local.md", "AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md",
@@ -417,6 +428,7 @@ AGENTS = (
         headless={True: ("-x", "--execute")},
         conversation_env=("AMP_CURRENT_THREAD_ID",),
         borrows=("CLAUDECODE",),
+        sets_name=True,
         mcp_clients=("amp-mcp-client",),
     ),
     Agent(
@@ -451,6 +463,7 @@ AGENTS = (
         shared_programs=("goose",),
         hints=("AGENT_SESSION_ID",),
         headless={False: ("command:session", "-s", "--interactive"), True: ("command:run",)},
+        sets_name=True,
     ),
     Agent(
         "grok", "xai", "probed", f"{_RECORDED}; PyPI agent-detector; {_HUGGING_FACE}",
@@ -538,6 +551,8 @@ AGENTS = (
         npm=("openclaw", "clawdbot"),
         mode={"agent": ("OPENCLAW_SHELL=exec",)},
         headless={True: ("command:agent",)},
+        person_markers=("OPENCLAW_TERMINAL",),
+        own_command_markers=("OPENCLAW_SHELL=exec",),
         context_files=("AGENTS.md",),
         skill_dirs=(".agents/skills",),
         mcp_clients=("openclaw-bundle-mcp",),
@@ -565,6 +580,8 @@ AGENTS = (
         # Its SDK starts the same program, with another profile.
         surface={"cli": ("DSH_PROFILE=headless",), "server": ("--profile",)},
         conversation_env=("DSH_SESSION_ID",),
+        person_with_terminal=("DSH_SESSION_ID",),
+        own_command_markers=("DSH_SHELL?",),
         user_agents=("deepseek-harness",),
         context_files=("AGENTS.md", "CLAUDE.md"),
         skill_dirs=(".agents/skills",),
@@ -582,6 +599,7 @@ AGENTS = (
         low=("DEVIN_DIR",),  # Anyone may name a folder so.
         files=("/opt/.devin",),
         programs=("devin",),
+        later_products=("devin", "devin-mcp-client"),
         mcp_clients=("devin-mcp-client",),
     ),
     Agent(
@@ -629,6 +647,8 @@ AGENTS = (
         headless={True: ("-p", "--print")},
         surface={"sdk": ("CODEBUDDY_CODE_ENTRYPOINT*=sdk-",)},
         conversation_env=("CODEBUDDY_SESSION_ID",),
+        person_with_terminal=(_XTERM,),
+        own_command_markers=("CODEBUDDY_SESSION_ID", "CODEBUDDY_PROJECT_DIR"),
         borrows=("CLAUDECODE", *_CLAUDE_SESSION),
         later_products=("codebuddy",),
         context_files=("AGENTS.md",),
@@ -663,6 +683,7 @@ AGENTS = (
         "manus", "manus", "other-detector", _HUGGING_FACE,
         medium=("MANUS_ADDON_RUNTIME_SPEC_PATH", "MANUS_ADDON_RUNTIME_SPECS_REVISION"),
         surface={"cloud": ("MANUS_ADDON_RUNTIME_SPEC_PATH", "MANUS_ADDON_RUNTIME_SPECS_REVISION")},
+        later_products=("manus-user",),
     ),
     Agent(
         "cue", "manus", "other-detector", _SHIFU,
@@ -690,6 +711,7 @@ AGENTS = (
         blind_spot=_TREE_ONLY,
         programs=("droid",),
         npm=("droid", "@factory/cli"),
+        person_with_terminal=("command:daemon",),  # Its agent works in a child, `droid exec`.
         headless={True: ("command:exec",)},
         user_agents=("factory-cli",),
         context_files=("AGENTS.md", "CLAUDE.md"),
@@ -734,6 +756,8 @@ AGENTS = (
         npm=("@letta-ai/letta-code",),
         scripts=("letta_code/_payload/app/letta.js",),  # Its wheel holds a node and this script.
         headless={True: ("-p", "--prompt")},
+        person_with_terminal=(_XTERM,),
+        own_command_markers=("USER_CWD",),
         skill_dirs=(".agents/skills",),
     ),
     Agent(
@@ -868,6 +892,7 @@ AGENTS = (
         medium=("FAST_AGENT_RUNTIME_HOME",),
         programs=("fast-agent", "fast-agent-acp", "fast-agent-mcp"),
         pypi="fast-agent-mcp",
+        person_markers=("FAST_AGENT_SHELL_CHILD",),
         headless={True: ("-m", "--message", "-p", "--prompt-file")},
         user_agents=("fast-agent",),
         context_files=("AGENTS.md",),
@@ -1121,6 +1146,7 @@ AGENTS = (
         programs=("qwenpaw", "copaw"),
         pypi="qwenpaw",
         headless={True: ("command:task",)},
+        person_with_terminal=("command:app",),  # Its own commands write to pipes.
         user_agents=("qwenpaw",),
     ),
     Agent(
@@ -1140,6 +1166,7 @@ AGENTS = (
         programs=("deepcode-app-server",),
         shared_programs=("deepcode",),
         pypi="deepcode-hku",
+        person_markers=("DEEPCODE_THREAD_ID",),
         # No `headless`: the client above the service is the first, which need not be ours.
         context_files=("AGENTS.md",),
         skill_dirs=(".agents/skills", ".claude/skills"),
@@ -1210,12 +1237,13 @@ AGENTS = (
     ),
     Agent(
         "chatgpt", "openai", "other-detector", _NETLIFY,
-        blind_spot="Only a declaration or a User-Agent names it.",
+        blind_spot="Only a declaration or its own request names it.",
         later_products=("chatgpt-user", "openai-mcp"),
+        signature_origins=("https://chatgpt.com",),
     ),
     Agent(
         "claude-ai", "anthropic", "other-detector", _NETLIFY,
-        blind_spot="Only a declaration or a User-Agent names it.",
+        blind_spot="Only a declaration or its own request names it.",
         later_products=("claude-user",),
         mcp_clients=("anthropic/claudeai",),
     ),

@@ -83,6 +83,7 @@ class Agent(Record):
     built_on: str | None = None  # It runs on that agent, whose evidence is then its own.
     sets_ci: bool = False
     sets_flag: bool = False  # It sets `AGENT=1`.
+    sets_name: bool = False  # It sets `AGENT` to its own name.
     never_gives_terminal: bool = False
     overwrites_ai_agent: Marker | bool = False  # Always, or in the releases that set this marker.
 
@@ -94,7 +95,9 @@ class Agent(Record):
     editor_markers: Markers = ()  # An editor or app sets these for it, so they stand in any case.
     person_markers: Markers = ()  # It sets these in a terminal that it opens for a person.
     person_programs: Names = ()  # Those of its programs that only serve such a terminal.
-    own_command_markers: Markers = ()  # Only its own commands have these, which outweigh both.
+    person_with_terminal: Markers = ()  # These show such a terminal only if the command has one.
+    own_command_markers: Markers = ()  # Only its own commands have these, which outweigh all three.
+    shares_name_with_a_shell: bool = False  # With a terminal, its process may be a person's shell.
 
     # What `capabilities()` gives.
     context_files: Names = ()
@@ -103,6 +106,7 @@ class Agent(Record):
     # The lowercase names in its own User-Agent. A closing `*` takes any ending.
     user_agents: Names = ()  # These lead the header.
     later_products: Names = ()  # These may follow other names, and their version is not its own.
+    signature_origins: Names = ()  # What it sends in the `Signature-Agent` header of Web Bot Auth.
 
     # What it calls itself to an MCP server, beside its name and aliases. A `*` takes any text.
     mcp_clients: Names = ()
