@@ -175,7 +175,7 @@ def test_an_editors_declaration_hosts_an_agent_and_is_never_inside_it():
 def test_opencodes_terminal_for_people():
     env, desktop = OPENCODE | {"OPENCODE_TERMINAL": "1"}, "/A/OpenCode.app/Contents/MacOS/OpenCode"
     assert stack(env, "zsh", "opencode", "opencode web") == ()
-    assert stack(env | {"AGENT": "v0"}, "zsh", "opencode web") == ("v0",)
+    assert stack(env | {"AGENT": "amp"}, "zsh", "opencode web") == ("amp",)
     assert stack(env | CLAUDE, "claude", "zsh", "opencode web") == ("claude-code",)
     assert stack(env | {"VTCODE": "1", "AI_AGENT": "v0"}, "opencode web") == ("vtcode", "v0")
     assert stack(env, "zsh", desktop) == ()

@@ -49,7 +49,7 @@ def test_an_unregistered_word_in_agent(env, stack, claims):
 def test_its_claim_says_why_it_was_lowered():
     verdict = resolve(Readings({"AGENT": "ppo"}), _state.registry, "medium")
     (clue,) = verdict.evidence.clues
-    reason = "programs use this variable for their own ends, and it names no known agent"
+    reason = "programs use this variable for their own ends, and no agent sets it to this name"
     assert clue.lowered_because == reason
 
 
@@ -78,6 +78,7 @@ def test_an_app_whose_executable_cannot_be_read_is_still_an_app(name, exe, argv,
         ("/opt/node_modules/some-wrapper/bin/codex", "codex"),
         ("/nix/store/a/bin/.opencode-unwrapped", "opencode"),
         ("/nix/store/a/bin/.opencode-wrapped_", "opencode"),
+        ("/nix/store/a/bin/opencode-unwrapped", "opencode"),
         ("/usr/bin/opencode-unwrapped", None),
         ("/usr/bin/muse-bin-2.0.1", "muse-code"),
         ("/usr/bin/codex-1.2-notes-old", None),

@@ -61,7 +61,7 @@ def under(*commands, env=None, **options):
 )
 def test_declarations(variable, value, agent, version, mode):
     found = at.detect({variable: value}, minimum_confidence="low")
-    is_a_word = variable == "AGENT" and agent == "other" and value.strip().lower() not in TRUE_WORDS
+    is_a_word = variable == "AGENT" and value.strip().lower() not in TRUE_WORDS
     assert found.confidence == (agent and ("low" if is_a_word else "high"))
     assert (found.agent, found.version, found.mode) == (agent, version, mode)
 
@@ -134,9 +134,9 @@ def test_ci(env, agent, provider, operator):
         ({"GEMINI_CLI": "1", "VTCODE": "1"}, [], ("vtcode", "gemini-cli"), True),
         ({"GEMINI_CLI": "1", "VTCODE": "1"}, ["codex"], ("vtcode", "gemini-cli", "codex"), False),
         ({"AI_AGENT": "v0", "VTCODE": "1"}, [], ("vtcode", "v0"), True),
-        ({"AGENT": "v0", "VTCODE": "1"}, [], ("v0", "vtcode"), True),
+        ({"AGENT": "goose", "GEMINI_CLI": "1"}, [], ("goose", "gemini-cli"), True),
         ({"AGENT": "mine", "VTCODE": "1"}, [], ("vtcode",), False),
-        ({"AI_AGENT": "off", "AGENT": "v0"}, [], ("v0",), False),
+        ({"AI_AGENT": "off", "AGENT": "goose"}, [], ("goose",), False),
         ({"KILO": "1", "OPENCODE": "1", "AGENT": "1"}, [], ("kilo",), False),
         (CLAUDE | {"AGENT": "amp"}, ["amp", "claude"], ("claude-code", "amp"), False),
         (CLAUDE | {"CLAUDE_CODE_IS_COWORK": "1"}, ["claude"], ("cowork",), False),

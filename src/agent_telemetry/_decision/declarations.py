@@ -1,12 +1,22 @@
 """What is said outright: an agent's name in `AI_AGENT` or `AGENT`, and our own switches."""
 
 from .._records import MODES, OTHER
-from .._registry.lookup import Registry
+from .._registry.entry import Agent
+from .._registry.lookup import Registry, fold
 from .._text import TRUE_WORDS, is_name, is_set, is_slug, is_true, parse_version
 from .evidence import Clue, Environment
 
 SWITCHES = ("AGENT_TELEMETRY_AGENT", "FLY_INVOKED_BY")  # The first outranks the second.
 DECLARATIONS = (*SWITCHES, "AI_AGENT", "AGENT")
+# fmt: off
+# Beside the false flags, these say that there is no agent. They are written without separators.
+_WORDS_FOR_NO = (
+    "n", "f", "na", "nil", "null", "none", "nope", "not", "never", "nobody", "noone", "nothing",
+    "noagent", "noai", "disable", "disabled", "deactivate", "deactivated", "inactive", "notenabled",
+    "turnedoff", "unset", "notset", "undefined", "empty", "absent", "unused", "unavailable", "skip",
+    "deny", "denied", "blocked", "optout", "human", "person", "manual",
+)
+# fmt: on
 
 
 def forces_no_agent(environ: Environment) -> bool:
@@ -23,31 +33,56 @@ def asks_for_declared_names(environ: Environment) -> bool:
 
 
 def declared_clues(environ: Environment, registry: Registry) -> list[Clue]:
-    clues = []
     names_pass = asks_for_declared_names(environ)
-    for variable in DECLARATIONS:
-        if variable not in environ:
-            continue
-        # `lower` turns a few letters, such as the Kelvin sign, into ASCII: spoil those first.
-        text = environ[variable].strip().encode("ascii", "replace").decode().lower()
-        name, version, mode = split_declaration(text, registry)
-        if not declares_an_agent(name):
-            continue
-        is_flag = name in TRUE_WORDS
-        unregistered = name if names_pass and is_slug(name) and not is_flag else OTHER
-        agent = registry.find(name)
-        clue = Clue(
-            agent=agent.name if agent else unregistered,
-            confidence="high",
-            source="environment",
-            signal=variable,
-            kind="switch" if variable in SWITCHES else "declaration",
-            version=parse_version(version),
-            mode=next((known for known in MODES if known == mode), None),
-            is_flag=is_flag,
+    clues = (
+        _clue_in(variable, environ[variable], names_pass, registry)
+        for variable in DECLARATIONS
+        if variable in environ
+    )
+    return [clue for clue in clues if clue is not None]
+
+
+def _clue_in(variable: str, value: str, names_pass: bool, registry: Registry) -> Clue | None:
+    # `lower` turns a few letters, such as the Kelvin sign, into ASCII: spoil those first.
+    text = value.strip().encode("ascii", "replace").decode().lower()
+    name, version, mode = split_declaration(text, registry)
+    agent = registry.find(name) if is_name(name) else None
+    if agent is None and not declares_an_agent(name):
+        return None
+    is_flag = name in TRUE_WORDS
+    unregistered = name if names_pass and is_slug(name) and not is_flag else OTHER
+    clue = Clue(
+        agent=agent.name if agent else unregistered,
+        confidence="high",
+        source="environment",
+        signal=variable,
+        kind="switch" if variable in SWITCHES else "declaration",
+        version=parse_version(version),
+        mode=next((known for known in MODES if known == mode), None),
+        is_flag=is_flag,
+    )
+    # A setting is low from the start, so that it neither confirms a process nor explains `CI`.
+    if variable == "AGENT" and not (is_flag or names_pass or (agent and agent.sets_name)):
+        reason = "programs use this variable for their own ends, and no agent sets it to this name"
+        return clue._replace(confidence="low", lowered_because=reason)
+    if variable == "AI_AGENT" and _names_a_model(agent, name, version, mode):
+        reason = "this is a setting that names a model or its provider"
+        return clue._replace(
+            agent=OTHER, version=None, mode=None, confidence="low", lowered_because=reason
         )
-        clues.append(clue)
-    return clues
+    return clue
+
+
+def _names_a_model(agent: Agent | None, name: str, version: str, mode: str) -> bool:
+    """A registered name is an agent, unless it only starts a model's, as in `claude_3_opus`."""
+    if agent and (mode in MODES or not (version or mode)):
+        return False
+    from .._registry.models import is_model_or_provider  # Most runs never need it.
+
+    if agent is None:
+        return is_model_or_provider(name)
+    has_more_than_a_version = bool(mode) or is_model_or_provider(version)
+    return has_more_than_a_version and is_model_or_provider(f"{name}/{version}/{mode}")
 
 
 def split_declaration(text: str, registry: Registry) -> tuple[str, str, str]:
@@ -72,7 +107,7 @@ def split_declaration(text: str, registry: Registry) -> tuple[str, str, str]:
 
 
 def declares_an_agent(name: str) -> bool:
-    return is_name(name) and is_set(name) and name != "none"
+    return is_name(name) and is_set(fold(name)) and fold(name) not in _WORDS_FOR_NO
 
 
 def starts_like_version(text: str) -> bool:

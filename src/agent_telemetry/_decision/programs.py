@@ -85,11 +85,13 @@ def _family(name: str) -> Parent:
 
 
 def program_name(path: str) -> str:
-    """A file's name, less what packaging adds: a target, a version, or Nix's `.NAME-wrapped`."""
+    """A file's name, less what packaging adds: a target, a version, or a Nix wrapper's marks."""
     name = base_name(path)
     stem, _, ending = name.rpartition("-")
     if name.startswith(".") and ending.rstrip("_") in ("wrapped", "unwrapped"):
         name = stem[1:]
+    elif path.startswith("/nix/store/"):
+        name = name.removesuffix("-unwrapped")
     for target in _TARGETS:
         name = name.partition(target)[0]
     parts = name.split("-")

@@ -5,10 +5,10 @@ docs/detection.md explains them in the same order.
 
 from .._registry.apps import EXTENSION_ARGUMENTS, TERMINAL_ARGUMENT, TERMINAL_MARKERS
 from .._registry.entry import Agent
-from .declarations import asks_for_declared_names, forces_no_agent
+from .declarations import forces_no_agent
 from .evidence import Clue, Evidence, firm_agents
 from .markers import any_matches, is_set_by_editor
-from .programs import program_of
+from .programs import argument_markers, family_of, program_of
 
 
 def obey_no_agent_switch(evidence: Evidence) -> Evidence:
@@ -23,17 +23,6 @@ def drop_build_machine_names(evidence: Evidence) -> Evidence:
     known = evidence.registry.agents
     clues = [clue for clue in evidence.clues if clue.signal != "AGENT" or clue.agent in known]
     return evidence._replace(clues=clues)
-
-
-def lower_ordinary_words(evidence: Evidence) -> Evidence:
-    """Programs use `AGENT` for their own ends, as in `AGENT=ppo python train.py`."""
-    if asks_for_declared_names(evidence.readings.environ):
-        return evidence
-    known = evidence.registry.agents
-    return evidence.lower(
-        lambda clue: clue.signal == "AGENT" and not clue.is_flag and clue.agent not in known,
-        "programs use this variable for their own ends, and it names no known agent",
-    )
 
 
 def end_the_tree_at_an_app(evidence: Evidence) -> Evidence:
@@ -70,21 +59,36 @@ def lower_markers_inherited_by_an_app(evidence: Evidence) -> Evidence:
 
 
 def lower_agents_in_a_persons_terminal(evidence: Evidence) -> Evidence:
-    """OpenCode has a terminal for people, and marks it. A run that starts in there counts."""
+    """Some agents serve a terminal for people. A run that starts in there counts."""
     hosts = {
         agent.name
         for agent in map(evidence.registry.entry, firm_agents(evidence.clues))
         if _shows_a_person(agent, evidence)
         and not any_matches(agent.own_command_markers, evidence.readings.environ)
     }
-    return evidence.lower(
+    # A host's borrowed markers go with it, or a person in Kilo's terminal would be OpenCode.
+    return _lower_markers_borrowed_by(hosts, evidence).lower(
         lambda clue: clue.agent in hosts, "this is the terminal that it opens for a person"
+    )
+
+
+def lower_a_shell_with_an_agents_name(evidence: Evidence) -> Evidence:
+    """A shell is called `crush` too. The agent of that name gives its commands no terminal."""
+    if not _has_terminal(evidence):
+        return evidence
+    shown_otherwise = firm_agents([clue for clue in evidence.clues if clue.kind != "tree"])
+    return evidence.lower(
+        lambda clue: (
+            clue.agent not in shown_otherwise
+            and evidence.registry.entry(clue.agent).shares_name_with_a_shell
+        ),
+        "a shell has this name too, there is a terminal, and nothing else shows the agent",
     )
 
 
 def lower_markers_leaked_to_a_terminal(evidence: Evidence) -> Evidence:
     """Some agents never give a command a terminal. With one, their markers came by another way."""
-    if not (evidence.readings.tty or evidence.readings.stderr_tty):
+    if not _has_terminal(evidence):
         return evidence
     leaked = {
         agent.name
@@ -121,13 +125,7 @@ def merge_engine_into_product(evidence: Evidence) -> Evidence:
 
 def lower_borrowed_markers(evidence: Evidence) -> Evidence:
     """Kilo sets `OPENCODE`, say. That is no second agent, unless something else shows OpenCode."""
-    present = map(evidence.registry.entry, firm_agents(evidence.clues))
-    borrowed = {variable for agent in present for variable in agent.borrows}
-    shown_otherwise = firm_agents([c for c in evidence.clues if c.signal not in borrowed])
-    return evidence.lower(
-        lambda clue: clue.signal in borrowed and clue.agent not in shown_otherwise,
-        "another agent that is here sets this variable too",
-    )
+    return _lower_markers_borrowed_by(firm_agents(evidence.clues), evidence)
 
 
 def lower_the_host_of_another_agent(evidence: Evidence) -> Evidence:
@@ -158,6 +156,19 @@ def lower_the_flag_of_a_lowered_agent(evidence: Evidence) -> Evidence:
     )
 
 
+def _lower_markers_borrowed_by(names: set[str], evidence: Evidence) -> Evidence:
+    borrowed = {variable for name in names for variable in evidence.registry.entry(name).borrows}
+    shown_otherwise = firm_agents([c for c in evidence.clues if c.signal not in borrowed])
+    return evidence.lower(
+        lambda clue: clue.signal in borrowed and clue.agent not in shown_otherwise,
+        "another agent that is here sets this variable too",
+    )
+
+
+def _has_terminal(evidence: Evidence) -> bool:
+    return evidence.readings.tty or evidence.readings.stderr_tty
+
+
 def _set_by_editor(clue: Clue, evidence: Evidence) -> bool:
     return is_set_by_editor(clue, evidence.readings.environ, evidence.registry)
 
@@ -167,19 +178,29 @@ def _in_terminal(evidence: Evidence, place: int) -> bool:
     readings, arguments = evidence.readings, evidence.ancestors[place].process.argv
     if any(argument in arguments for argument in EXTENSION_ARGUMENTS):
         return False
-    has_terminal = readings.tty or readings.stderr_tty or TERMINAL_ARGUMENT in arguments
+    has_terminal = _has_terminal(evidence) or TERMINAL_ARGUMENT in arguments
     return has_terminal or any_matches(TERMINAL_MARKERS, readings.environ)
 
 
 def _shows_a_person(agent: Agent, evidence: Evidence) -> bool:
     if any_matches(agent.person_markers, evidence.readings.environ):
         return _count_runs(agent.name, evidence) < 2
-    nearest = [each.process for each in evidence.ancestors if each.agent == agent.name][:1]
-    return any(
-        name in program_of(process).native_names
-        for name in agent.person_programs
-        for process in nearest
+    place = next((i for i, each in enumerate(evidence.ancestors) if each.agent == agent.name), None)
+    if place is None or not (agent.person_programs or agent.person_with_terminal):
+        return False
+    program = program_of(evidence.ancestors[place].process)
+    if any(name in program.native_names for name in agent.person_programs):
+        return True
+    arguments = argument_markers(program, agent.value_options)
+    return _was_given_a_terminal(evidence, place) and any_matches(
+        agent.person_with_terminal, evidence.readings.environ, arguments
     )
+
+
+def _was_given_a_terminal(evidence: Evidence, place: int) -> bool:
+    """An MCP server can inherit the stderr of the agent at that place, but runs under no shell."""
+    is_under_a_shell = place > 0 and family_of(evidence.ancestors[place - 1].process) == "shell"
+    return evidence.readings.tty or (evidence.readings.stderr_tty and is_under_a_shell)
 
 
 def _count_runs(name: str, evidence: Evidence) -> int:
@@ -193,10 +214,10 @@ def _count_runs(name: str, evidence: Evidence) -> int:
 RULES = (
     obey_no_agent_switch,
     drop_build_machine_names,
-    lower_ordinary_words,
     end_the_tree_at_an_app,
     lower_markers_inherited_by_an_app,
     lower_agents_in_a_persons_terminal,
+    lower_a_shell_with_an_agents_name,
     lower_markers_leaked_to_a_terminal,
     merge_engine_into_product,
     lower_borrowed_markers,
