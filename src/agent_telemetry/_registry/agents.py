@@ -475,6 +475,8 @@ AGENTS = (
         npm=("@xai-official/grok",),
         value_options=("-m", "--model"),
         wraps_a_person=("command:wrap",),
+        person_with_terminal=("command:agent",),  # It opens terminals for its ACP clients.
+        own_command_markers=("GROK_SESSION_ID", "GROK_AGENT?"),
         headless={True: ("-p",)},
         surface={"server": ("command:agent",)},
         conversation_env=("GROK_SESSION_ID",),
@@ -551,7 +553,7 @@ AGENTS = (
         npm=("openclaw", "clawdbot"),
         mode={"agent": ("OPENCLAW_SHELL=exec",)},
         headless={True: ("command:agent",)},
-        person_markers=("OPENCLAW_TERMINAL",),
+        person_markers=("OPENCLAW_TERMINAL", "OPENCLAW_SHELL=tui-local"),  # Or a `!command`.
         own_command_markers=("OPENCLAW_SHELL=exec",),
         context_files=("AGENTS.md",),
         skill_dirs=(".agents/skills",),
