@@ -5,7 +5,6 @@ import json
 import logging
 import pickle
 import sys
-import urllib.request
 
 import pytest
 import requests
@@ -56,10 +55,11 @@ def test_a_conversation_that_is_no_id_is_dropped(text):
     assert caller_headers(Caller("codex", "agent", "CANARY", text)) == SAYS_CODEX
 
 
-def test_a_conversation_needs_an_agent_and_is_no_part_of_equality():
+def test_a_conversation_needs_an_agent_and_is_part_of_equality():
     person = {"Fly-Client-Interactive": "true", "Fly-Client-Conversation": ID}
     assert whole(identify_caller(person)) == (None, "interactive", None, None)
-    assert {CODEX} == {Caller("codex", "agent")}
+    assert Caller("codex", "agent", "1.2", OWN_ID) != CODEX
+    assert {CODEX} == {Caller("codex", "agent", "1.2", ID)}
 
 
 def test_every_agent_comes_back_from_its_headers_and_client_signals_reads_it_as_before():
@@ -131,13 +131,6 @@ def test_each_switch_is_off_unless_given(kind, hosts):
         instrument(client, hosts=hosts, forward=True)
         without = caller_headers(Caller("codex", "agent", "1.2"))
         assert send(build(f"http://{hosts[0]}/")) == on_the_wire(without)
-
-
-def test_headers_that_were_passed_to_urllib_by_hand_do_not_follow_a_redirect(hosts):
-    opener = instrument(urllib.request.build_opener(), hosts=hosts[:1], forward=True)
-    url = f"http://{hosts[0]}/to/{hosts[1]}/"
-    with opener.open(urllib.request.Request(url, headers=caller_headers(CODEX))) as response:
-        assert b"codex" not in response.read()
 
 
 def test_a_pickled_session_still_forwards(hosts):

@@ -17,12 +17,22 @@ Method = Callable[..., Any]
 _INSTRUMENTORS = "opentelemetry.instrumentation."
 
 
-def patch_on_import(module: str, target: str, wrap: Callable[[Method], Method]) -> None:
-    """Put `wrap(method)` in the place of `target`, which is written `Class.method`."""
+def patch_on_import(
+    module: str,
+    target: str,
+    wrap: Callable[[Method], Method],
+    only_if: Callable[[ModuleType], bool] = bool,
+) -> None:
+    """Put `wrap(method)` in the place of `target`, which is written `Class.method`.
+
+    A module for which `only_if` is false is left alone.
+    """
     class_name, method_name = target.split(".")
 
     def patch(loaded: ModuleType) -> None:
         with guard(f"patching {module}.{target}"):
+            if not only_if(loaded):
+                return
             # An instrumentor may have given the class's name to a subclass of its own.
             lineage = getattr(loaded, class_name).__mro__
             owner = next(cls for cls in lineage if not cls.__module__.startswith(_INSTRUMENTORS))

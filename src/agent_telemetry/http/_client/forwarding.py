@@ -38,7 +38,7 @@ def caller_headers(
 
 def forwarded_headers(caller: Caller, prefix: str, conversation: bool) -> dict[str, str]:
     """Each value is written afresh, so nothing of a request goes on as it came."""
-    if _state.active.do_not_track:
+    if _state.current().do_not_track:
         return {}
     if _said_nothing(caller):  # Or the next service might guess an agent from our own User-Agent.
         return named(prefix, {"Interactive": UNKNOWN})

@@ -1,17 +1,13 @@
-"""Which hosts get the identity, and putting it on a request to one of them."""
+"""Which hosts get the identity, and in which form."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, MutableMapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from ..._callers.serving import current_caller
 from ..._callers.wire import Style
-from ..._guard import guard
-from .forwarding import forwarded_headers
-from .identity import HEADER_ENDS, client_headers, user_agent, without_suffix
 
 Address = tuple[str | None, int | None]
 
@@ -20,7 +16,7 @@ _HOST = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(?::([0-9]{1,5}))?")
 
 
 class Rule(NamedTuple):
-    """What one host gets. The pickles of 0.2.0 have only the first two."""
+    """What one host gets."""
 
     prefix: str
     style: Style
@@ -38,51 +34,23 @@ class HostRules:
     def __init__(self, rules: Mapping[Address, Rule]) -> None:
         self._rules = rules
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self._rules = {address: Rule(*rule) for address, rule in state["_rules"].items()}
-
     def __or__(self, newer: HostRules) -> HostRules:
         return HostRules({**self._rules, **newer._rules})
 
-    def stamp(
-        self, url: object, headers: MutableMapping[str, str], spell: Callable[[str], str] = str
-    ) -> None:
-        """Put our headers on a request to a listed host, and take them off any other.
+    def prefixes(self) -> set[str]:
+        return {rule.prefix.lower() for rule in self._rules.values()}
 
-        A redirect or a retry brings the last request's headers. `spell` gives a header's name as
-        the client stores it.
-        """
-        with guard("writing a request's headers"):
-            self.strip(headers, spell)
-            key = spell("User-Agent")
-            before: object = headers.get(key, "")
-            # Bytes, and urllib3's word for sending no User-Agent, are the user's own business.
-            editable = isinstance(before, str) and before != "@@@SKIP_HEADER@@@"
-            after = without_suffix(str(before))
-            if rule := self._rule_for(str(url)):
-                prefix, style, forward, conversation = rule
-                if forward and (caller := current_caller()) is not None:
-                    ours = forwarded_headers(caller, prefix, conversation)
-                else:
-                    ours = client_headers(header_prefix=prefix, conversation=conversation)
-                    after = user_agent(after, style=style)
-                for name, value in ours.items():
-                    headers[spell(name)] = value
-            if editable and after != before:
-                headers[key] = after
-
-    def strip(self, headers: MutableMapping[str, str], spell: Callable[[str], str]) -> None:
-        for prefix in {rule.prefix for rule in self._rules.values()}:
-            for end in HEADER_ENDS:
-                headers.pop(spell(f"{prefix}-Client-{end}"), None)
-
-    def _rule_for(self, url: str) -> Rule | None:
-        try:
-            parts = urlsplit(url)
-            host, port = parts.hostname, parts.port or _DEFAULT_PORTS.get(parts.scheme)
-        except ValueError:  # The client itself reports a bad URL.
-            return None
+    def rule_for(self, url: object) -> Rule | None:
+        host, port = address_of(url)
         return self._rules.get((host, port)) or self._rules.get((host, None))
+
+
+def address_of(url: object) -> Address:
+    try:
+        parts = urlsplit(str(url))
+        return parts.hostname, parts.port or _DEFAULT_PORTS.get(parts.scheme)
+    except ValueError:  # The client itself reports a bad URL.
+        return None, None
 
 
 def parse_hosts(hosts: Iterable[str]) -> list[Address]:

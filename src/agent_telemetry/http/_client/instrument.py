@@ -26,7 +26,7 @@ def instrument(
     """Have an HTTP client name the agent to some hosts, and to no other, even after a redirect.
 
     Each request to them gets `client_headers()` and the suffix of `user_agent()`. A second call
-    adds hosts.
+    adds hosts. A request to which you gave `caller_headers()` yourself keeps those instead.
 
     Args:
         client: An httpx client (sync or async), a requests session or a urllib opener.
@@ -42,7 +42,8 @@ def instrument(
         The same client.
 
     Raises:
-        TypeError: If `client` is no such client, `hosts` is not a list, or a switch is no bool.
+        TypeError: If `client` is no such client or is from an httpx that cannot be served, `hosts`
+            is not a list, or a switch is no bool.
         ValueError: If there is no host, or a host, the prefix or the style is malformed.
     """
     if not (isinstance(forward, bool) and isinstance(conversation, bool)):

@@ -11,14 +11,39 @@ from __future__ import annotations
 import inspect
 import weakref
 from collections.abc import Callable
-from typing import Any
+from contextvars import ContextVar
+from typing import Any, NamedTuple
 
 from ..._guard import guard
+from .header_edits import Lines
 from .hosts import HostRules
+from .stamped_copy import copy_of
+from .stamping import stamp
 
 Method = Callable[..., Any]
 
 _RULES = "_agent_telemetry"
+
+
+class _Exchange(NamedTuple):
+    """A request that an instrumented session is sending, with its redirects and retries."""
+
+    hooks: object  # Every copy of a prepared request shares this dict, and no other request does.
+    withheld: Lines
+
+
+_exchange: ContextVar[_Exchange | None] = ContextVar("agent_telemetry.exchange", default=None)
+_in_flight: dict[int, _Exchange] = {}  # By the id of each request that is being sent.
+
+
+def _exchange_of(request: object) -> _Exchange | None:
+    exchange = _exchange.get()
+    return exchange if exchange and exchange.hooks is getattr(request, "hooks", None) else None
+
+
+def is_from_instrumented_session(request: object) -> bool:
+    """Tell an adapter, which does not know its session, whether that has hosts of its own."""
+    return _exchange_of(request) is not None
 
 
 def is_instrumented_session(session: object) -> bool:
@@ -41,10 +66,25 @@ def rebuild_session(create: Method, rules: HostRules, *arguments: Any) -> Any:
 def _send(session: Any, send: Method, /, *arguments: Any, **options: Any) -> Any:
     request = arguments[0] if arguments else options.get("request")
     # What is no prepared request is left for requests to reject.
-    if request is not None and hasattr(request, "path_url"):
-        with guard("reading a request"):
-            vars(session)[_RULES].stamp(request.url, request.headers)
-    return send(*arguments, **options)
+    if request is None or not hasattr(request, "path_url"):
+        return send(*arguments, **options)
+    exchange = _exchange_of(request) or _Exchange(getattr(request, "hooks", None), {})
+    key, token = id(request), _exchange.set(exchange)
+    try:
+        with guard("writing a request's headers"):
+            # Another thread may be sending this very request, for another caller.
+            if _in_flight.setdefault(key, exchange) is not exchange:
+                request = copy_of(request)
+                if arguments:
+                    arguments = (request, *arguments[1:])
+                else:
+                    options["request"] = request
+            stamp(vars(session)[_RULES], request.url, request.headers, exchange.withheld)
+        return send(*arguments, **options)
+    finally:
+        if _in_flight.get(key) is exchange:
+            del _in_flight[key]
+        _exchange.reset(token)
 
 
 def _prepare_request(session: Any, prepare: Method, /, *arguments: Any, **options: Any) -> Any:

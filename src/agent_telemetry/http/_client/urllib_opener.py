@@ -5,7 +5,17 @@ from __future__ import annotations
 from typing import Any
 from urllib.request import BaseHandler, Request
 
+from ..._guard import guard
+from .header_edits import Lines, apply_edits, is_ours, read_lines
 from .hosts import HostRules
+from .stamped_copy import copy_of
+from .stamping import edits_for
+
+
+class _Visits(dict[str, int]):
+    """urllib's count of visited URLs, which is all that it hands from a request to its redirect."""
+
+    withheld: Lines
 
 
 class IdentityHandler(BaseHandler):
@@ -18,14 +28,29 @@ class IdentityHandler(BaseHandler):
         """The opener is not kept, since that would be a reference cycle."""
 
     def http_request(self, request: Request) -> Request:
-        # A request has two sets of headers, and which one wins depends on Python's version.
-        own = "User-agent" in request.headers
-        headers, others = request.headers, request.unredirected_hdrs
-        if not own:
-            headers, others = others, headers
-        self.rules.strip(others, str.capitalize)
-        self.rules.stamp(request.full_url, headers, str.capitalize)
+        with guard("writing a request's headers"):
+            rule = self.rules.rule_for(request.full_url)
+            if rule and rule.forward:  # Another thread may send this request for another caller.
+                request = copy_of(request)
+                request.unredirected_hdrs = dict(request.unredirected_hdrs)
+            self._stamp(request)
         return request
+
+    def _stamp(self, request: Request) -> None:
+        visits = getattr(request, "redirect_dict", {})
+        withheld: Lines = dict(getattr(visits, "withheld", {}))
+        # A request has two sets of headers, and a redirect takes only the first along.
+        lasting, passing = request.headers, request.unredirected_hdrs
+        lines = read_lines(lasting, passing)
+        edits = edits_for(self.rules, request.full_url, lines, withheld, str.capitalize)
+        for name, new in edits.items():
+            is_programs = name in withheld or name in read_lines(lasting)
+            is_lasting = is_programs and not any(map(is_ours, new))
+            apply_edits(lasting, {name: new[:1] if is_lasting else []})
+            apply_edits(passing, {name: [] if is_lasting else new[:1]})
+        if withheld:
+            visits = vars(request)["redirect_dict"] = _Visits(visits)
+            visits.withheld = withheld
 
     https_request = http_request
 
