@@ -1,6 +1,7 @@
 """Cases, clean subprocesses and servers. Nothing here passes on the launcher's environment."""
 
 import contextlib
+import http.client
 import json
 import os
 import shutil
@@ -245,8 +246,39 @@ def serve(*command, env=None):
             child.wait(PATIENCE)
 
 
-def serve_example_api():
-    folder = ROOT / "examples" / "api"
-    return serve(
-        sys.executable, "-m", "uvicorn", "--app-dir", folder, "--port={port}", "server:app"
-    )
+def serve_workers(folder, app, workers, env=None):
+    """Runs uvicorn, and keeps idle connections open so that a test can return to a worker."""
+    options = [f"--app-dir={folder}", f"--workers={workers}", f"--timeout-keep-alive={PATIENCE}"]
+    return serve(sys.executable, "-m", "uvicorn", "--port={port}", *options, app, env=env)
+
+
+def serve_example_api(workers=1):
+    return serve_workers(ROOT / "examples" / "api", "server:app", workers)
+
+
+def fetch(connection, path, headers=None):
+    connection.request("GET", path, headers=headers or {})
+    with connection.getresponse() as response:
+        return response.read().decode()
+
+
+@contextlib.contextmanager
+def connections_to_workers(server, workers):
+    """Gives one open connection to each worker. Left to chance, one might serve every request."""
+    import psutil  # Not at the top, since the packagers' tests have none.
+
+    by_pid = {}
+
+    def reach_another():
+        connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE)
+        opened.callback(connection.close)
+        fetch(connection, "/not-counted")
+        ends = (connection.sock.getpeername(), connection.sock.getsockname())
+        (pid,) = [c.pid for c in psutil.net_connections("tcp4") if (c.laddr, c.raddr) == ends]
+        if by_pid.setdefault(pid, connection) is not connection:
+            connection.close()
+        return len(by_pid) == workers
+
+    with contextlib.ExitStack() as opened:
+        eventually(reach_another)
+        yield list(by_pid.values())

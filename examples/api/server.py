@@ -1,15 +1,22 @@
 """A small API whose log lines, spans and /metrics name the agent that called it.
 
-Run it with: uvicorn --app-dir examples/api server:app
+Run it with: uvicorn --app-dir examples/api server:app --workers 2
+
+The workers keep their counts in ./request-counts. Delete it between runs to start from zero.
 """
 
 import logging
+import os
+
+# prometheus_client reads this at import. Without it, /metrics shows only the worker that answers.
+os.environ.setdefault("PROMETHEUS_MULTIPROC_DIR", "request-counts")
 
 from fastapi import FastAPI, HTTPException, Response
 from opentelemetry.instrumentation.fastapi import FastAPIInstrumentor
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
 
 from agent_telemetry import AgentFilter
 from agent_telemetry.http.asgi import CallerMiddleware
@@ -19,8 +26,12 @@ logging.basicConfig(level=logging.INFO, format="%(message)s caller=%(ai_agent_ca
 logging.getLogger().addFilter(AgentFilter(caller=True))
 log = logging.getLogger("api")
 
+os.makedirs(os.environ["PROMETHEUS_MULTIPROC_DIR"], exist_ok=True)
+all_workers = CollectorRegistry()
+MultiProcessCollector(all_workers)
+
 app = FastAPI()
-app.add_middleware(CallerMiddleware, counter=RequestCounter("example-api", ["/v1"]))
+app.add_middleware(CallerMiddleware, counter=RequestCounter("example-api", ["/v1"], registry=None))
 
 
 def one_line(span):
@@ -37,9 +48,11 @@ def show_app(name: str):
     log.info("looked up an app")
     if name == "broken":
         raise HTTPException(503)
+    if name == "missing":
+        raise HTTPException(404)
     return {"name": name, "status": "running"}
 
 
 @app.get("/metrics")
 def metrics():
-    return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+    return Response(generate_latest(all_workers), media_type=CONTENT_TYPE_LATEST)

@@ -2,13 +2,25 @@
 
 import contextlib
 import json
+import shutil
 import sys
 
 import known_runs
 import pytest
 import requests
 from programs import program, serve_jaeger
-from support import TESTS, eventually, free_port, run, serve, serve_example_api
+from support import (
+    ROOT,
+    TESTS,
+    connections_to_workers,
+    eventually,
+    fetch,
+    free_port,
+    run,
+    serve,
+    serve_example_api,
+    serve_workers,
+)
 
 pytestmark = pytest.mark.backends
 
@@ -17,66 +29,107 @@ HISTOGRAM_COUNT = "ai_agent_request_duration_seconds_count"
 CODEX = {"User-Agent": "a/1 AI-Agent/codex"}
 CURSOR = {"User-Agent": "Cursor/3.25.9"}
 PERSON = {"Fly-Client-Interactive": "true"}
-TRAFFIC = [(CODEX, "shop", 6), (CODEX, "broken", 2), (CURSOR, "shop", 4), (PERSON, "shop", 4)]
+TRAFFIC = [
+    (CODEX, "shop", 2),
+    (CODEX, "missing", 4),
+    (CODEX, "broken", 2),
+    (CURSOR, "shop", 4),
+    (PERSON, "shop", 4),
+]
+TRACED_API = """
+from opentelemetry.exporter.zipkin.json import ZipkinExporter
+from server import SimpleSpanProcessor, app, provider
+
+provider.add_span_processor(SimpleSpanProcessor(ZipkinExporter()))
+"""
 
 
 @contextlib.contextmanager
-def scraping(api, folder):
-    """Runs a Prometheus that scrapes the API, and gives a function that asks it a query."""
-    job = {"job_name": "api", "static_configs": [{"targets": [f"127.0.0.1:{api.port}"]}]}
+def scraping(ports, folder):
+    """Runs a Prometheus that scrapes those ports, and gives a function that asks it a query."""
+    targets = [f"127.0.0.1:{port}" for port in ports]
+    job = {"job_name": "api", "static_configs": [{"targets": targets}]}
     config = folder / "prometheus.yml"
     config.write_text(json.dumps({"global": {"scrape_interval": "200ms"}, "scrape_configs": [job]}))
     flags = [f"--config.file={config}", "--web.listen-address=127.0.0.1:{port}"]
+    all_up = f"max(timestamp(up)) and sum(up) == {len(ports)}"
     with serve(program("prometheus", "prometheus"), *flags) as server:
+        eventually(lambda: requests.get(f"{server.url}/-/ready").ok)
 
         def evaluate(query, moment=None):
             answer = requests.get(f"{server.url}/api/v1/query", {"query": query, "time": moment})
-            series = answer.json()["data"]["result"] if answer.ok else []
+            assert answer.ok, answer.text
+            series = answer.json()["data"]["result"]
             return {"".join(s["metric"].values()): float(s["value"][1]) for s in series}
 
-        def ask(query):
-            """As of a scrape that succeeded. After one that timed out, every series is missing."""
-            (moment,) = eventually(lambda: evaluate("timestamp(up) and up == 1")).values()
-            return evaluate(query, moment)
+        def ask(query, since=None):
+            """As of a scrape that succeeded. After one that timed out, every series is missing.
+
+            With `since`, the query's hour shrinks to the time from then on.
+            """
+            (moment,) = eventually(lambda: evaluate(all_up)).values()
+            window = f"{round((moment - since) * 1000)}ms" if since else "1h"
+            return evaluate(query.replace("1h", window), moment)
 
         yield ask
 
 
-def send_traffic(api, ask, counter):
-    def send(traffic, total):
+def send(workers, traffic):
+    for worker in workers:
         for headers, name, times in traffic:
             for _ in range(times):
-                requests.get(f"{api.url}/v1/apps/{name}", headers=headers)
-        eventually(lambda: ask(f"sum({counter})") == {"": total})
+                fetch(worker, f"/v1/apps/{name}", headers)
 
-    # `rate` counts from a series' first sample, so each series must exist first.
-    send([(headers, name, 1) for headers, name, _ in TRAFFIC], 4)
-    send(TRAFFIC, 20)
-    # It also extrapolates by a fraction of a scrape, which many scrapes dilute.
-    eventually(lambda: ask(f"min(count_over_time({counter}[1h])) > 40"))
+
+def counting_queries(counter):
+    queries = known_runs.blocks("promql", section="Prometheus")
+    return [query.replace(COUNTER, counter) for query in queries]
 
 
 def check_counting_queries(ask, counter):
-    queries = known_runs.blocks("promql", section="Prometheus")
-    share, count, errors = (ask(query.replace(COUNTER, counter)) for query in queries)
-    assert share == pytest.approx({"agent": 0.75, "interactive": 0.25}, abs=0.01)
-    assert count == {"codex": 2 + 8, "cursor": 1 + 4}
-    assert errors == pytest.approx({"codex": 0.25, "cursor": 0, "none": 0}, abs=0.01)
+    """For TRAFFIC, sent once to each of two workers."""
+    eventually(lambda: ask(f"sum({counter})") == {"": 32})
+    share, count, errors = map(ask, counting_queries(counter))
+    assert share == {"agent": 0.75, "interactive": 0.25}
+    assert count == {"codex": 16, "cursor": 8}
+    assert errors == {"codex": 0.75, "cursor": 0, "none": 0}
 
 
-def test_promql_gives_the_right_numbers(tmp_path):
-    with serve_example_api() as api, scraping(api, tmp_path) as ask:
-        send_traffic(api, ask, COUNTER)
-        check_counting_queries(ask, COUNTER)
+def test_promql_gives_the_right_numbers_for_two_workers(tmp_path):
+    with serve_example_api(workers=2) as api, connections_to_workers(api, 2) as workers:
+        send(workers, TRAFFIC)  # All before the first scrape, where `rate` would see none of it.
+        with scraping([api.port], tmp_path) as ask:
+            check_counting_queries(ask, COUNTER)
+
+            # In a later window, old series count only their increase. Cursor's 4xx is a new one.
+            (since,) = ask("vector(time())").values()
+            eventually(lambda: ask("vector(time())")[""] > since + 1)
+            later = [(CODEX, "shop", 3), (CODEX, "missing", 1), (CURSOR, "missing", 2)]
+            send(workers, [*later, (PERSON, "shop", 2)])
+            eventually(lambda: ask(f"sum({COUNTER})") == {"": 48})
+            # `increase` extrapolates by a fraction of a scrape, which many scrapes dilute.
+            eventually(lambda: ask(f"min(count_over_time({COUNTER}[1h]))", since)[""] > 30)
+            share, _, errors = (ask(query, since) for query in counting_queries(COUNTER))
+    assert share == pytest.approx({"agent": 0.75, "interactive": 0.25}, abs=0.02)
+    assert errors == pytest.approx({"codex": 0.25, "cursor": 1, "none": 0}, abs=0.02)
 
 
-def test_promql_gives_the_known_latency_and_counts_from_the_histogram(tmp_path):
+def test_promql_gives_the_known_latency_and_counts_from_two_workers_histograms(tmp_path):
     (module,) = known_runs.blocks("python", section="Latency by agent")
-    (tmp_path / "measured.py").write_text(module, "utf-8")
-    command = [sys.executable, TESTS / "backends/known_latency.py", tmp_path, "{port}"]
-    with serve(*command) as api, scraping(api, tmp_path) as ask:
-        send_traffic(api, ask, HISTOGRAM_COUNT)
+    shutil.copy(TESTS / "backends/known_latency.py", tmp_path)
+    ports = [free_port(), free_port()]
+    (tmp_path / "measured.py").write_text(module.replace("range(9464, 9472)", str(ports)), "utf-8")
+    with (
+        serve_workers(tmp_path, "known_latency:app", 2) as api,
+        connections_to_workers(api, 2) as workers,
+        scraping(ports, tmp_path) as ask,
+    ):
+        send(workers, TRAFFIC)
         check_counting_queries(ask, HISTOGRAM_COUNT)
+        send(workers, TRAFFIC)  # Again, since `rate` counts from a series' first sample.
+        eventually(lambda: ask(f"sum({HISTOGRAM_COUNT})") == {"": 64})
+        # It also extrapolates by a fraction of a scrape, which many scrapes dilute.
+        eventually(lambda: ask(f"min(count_over_time({HISTOGRAM_COUNT}[1h])) > 40"))
         slowest, mean = map(ask, known_runs.blocks("promql", section="Latency by agent"))
 
     # Codex has six requests of 0.2 s and two of 2 s. A percentile is interpolated in its bucket.
@@ -117,11 +170,52 @@ def test_jaeger_finds_runs_by_their_tags(jaeger):
     ]
 
 
-def test_duckdb_gives_the_known_answers_from_jaegers_spans(jaeger, tmp_path):
+def export_runs(jaeger, folder):
     (script,), (commands,) = (known_runs.blocks(x, section="Jaeger") for x in ("python", "sh"))
-    (tmp_path / "spans_to_runs.py").write_text(script, "utf-8")
-    run("sh", "-ec", commands.replace("http://127.0.0.1:16686", jaeger.url), cwd=tmp_path)
+    (folder / "spans_to_runs.py").write_text(script, "utf-8")
+    run("sh", "-ec", commands.replace("http://127.0.0.1:16686", jaeger.url), cwd=folder)
+
+
+def test_duckdb_gives_the_known_answers_from_jaegers_spans(jaeger, tmp_path):
+    export_runs(jaeger, tmp_path)
     assert known_runs.answers(tmp_path) == known_runs.ANSWERS
+    assert "_OTHER" not in {cause for _, _, cause, _ in known_runs.causes(tmp_path)}
+
+
+def test_an_uncaught_exception_is_the_cause_in_jaegers_spans(tmp_path):
+    zipkin_port = free_port()
+    env = known_runs.CODEX | {"ZIPKIN_ENDPOINT": f"http://127.0.0.1:{zipkin_port}/api/v2/spans"}
+    with serve_jaeger(zipkin_port) as jaeger:
+        asks = ["deploy", "--region=eu", "--confirm"]
+        run(sys.executable, TESTS / "backends/traced_shipit.py", *asks, env=env, status=1)
+        eventually(lambda: search(jaeger, {}))
+        export_runs(jaeger, tmp_path)
+    assert known_runs.causes(tmp_path) == [("deploy", 1, "EOFError", 1)]
+
+
+def test_jaeger_finds_an_agents_4xx_and_5xx(tmp_path):
+    zipkin_port = free_port()
+    with serve_jaeger(zipkin_port) as jaeger:
+
+        def count(line):
+            tags = dict(pair.split("=") for pair in line.split())
+            query = {"service": "api", "tags": json.dumps(tags), "limit": 100}
+            return len(requests.get(f"{jaeger.url}/api/traces", query).json()["data"] or [])
+
+        (tmp_path / "traced_api.py").write_text(TRACED_API, "utf-8")
+        env = {
+            "OTEL_SERVICE_NAME": "api",
+            "OTEL_EXPORTER_ZIPKIN_ENDPOINT": f"http://127.0.0.1:{zipkin_port}/api/v2/spans",
+            "PYTHONPATH": str(ROOT / "examples/api"),
+        }
+        with (
+            serve_workers(tmp_path, "traced_api:app", 1, env) as api,
+            connections_to_workers(api, 1) as workers,
+        ):
+            send(workers, TRAFFIC)
+            eventually(lambda: count("ai_agent.caller.name=codex") == 8)
+        lines = known_runs.blocks("logfmt", section="Jaeger")[1].splitlines()
+        assert list(map(count, lines)) == [2, 4]
 
 
 def test_jaeger_finds_tool_calls_by_agent_tool_and_outcome(tmp_path):
@@ -151,12 +245,9 @@ def test_promql_gives_each_agents_error_rate_by_tool(tmp_path):
     (tmp_path / "tool_metrics.py").write_text(recipe, "utf-8")
     count = "ai_agent_tool_duration_seconds_count"
     command = [sys.executable, TESTS / "backends/measured_tools.py", tmp_path, "{port}"]
-    with serve(*command) as server, scraping(server, tmp_path) as ask:
-        # Twice, since `rate` counts from a series' first sample.
-        for total in (11, 22):
-            requests.post(f"{server.url}/play").raise_for_status()
-            eventually(lambda total=total: ask(f"sum({count})") == {"": total})
-        eventually(lambda: ask(f"min(count_over_time({count}[1h])) > 10"))
+    with serve(*command) as server, scraping([server.port], tmp_path) as ask:
+        requests.post(f"{server.url}/play").raise_for_status()
+        eventually(lambda: ask(f"sum({count})") == {"": 11})
         rates = ask(query)
         bounds = ask("count by (le) (ai_agent_tool_duration_seconds_bucket)")
 
