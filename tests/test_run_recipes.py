@@ -1,11 +1,13 @@
-"""What docs/delivery.md promises, beyond the output that it shows."""
+"""What the README and the recipes for CLIs promise, beyond the output that they show."""
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from collections import Counter
 
+import pytest
 from support import (
     CLAUDE,
     PATIENCE,
@@ -17,6 +19,7 @@ from support import (
     serve,
     whole_lines,
 )
+from test_docs import blocks, sending_to
 
 PAGE = (ROOT / "docs/delivery.md").read_text("utf-8")
 RECIPES = dict(re.findall(r"```python\n# (\w+)\.py\n(.*?)```", PAGE, re.DOTALL))
@@ -53,22 +56,66 @@ for _ in range({runs_each}):
     assert set(Counter(e["run_id"] for e in events).values()) == {2}
 
 
-def test_the_readmes_cli_reaches_the_example_receiver(tmp_path):
-    readme = (ROOT / "README.md").read_text("utf-8")
-    (program,) = [
-        code for code in re.findall(r"```python\n(.*?)```", readme, re.DOTALL) if "Spool" in code
+@pytest.fixture
+def receiver():
+    with serve(sys.executable, ROOT / "examples/receiver.py", "{port}") as server:
+        yield server
+
+
+@pytest.fixture
+def env(tmp_path):
+    home = tmp_path / "home"
+    home.mkdir(0o700)
+    yield CLAUDE | {"HOME": str(home), "LOCALAPPDATA": str(home)}
+    shutil.rmtree(home, ignore_errors=True)  # A sender ends when its folder has gone.
+
+
+def arrived(receiver):
+    lines = whole_lines(receiver._log.with_name("runs.jsonl").read_text("utf-8"))
+    keys = ("event", "ai_agent_name", "run_command", "run_exit_code")
+    return [tuple(map(json.loads(line).get, keys)) for line in lines]
+
+
+def events_of(command, status):
+    return [
+        ("run_started", "claude-code", command, None),
+        ("run_finished", "claude-code", command, status),
     ]
-    with serve(sys.executable, ROOT / "examples/receiver.py", "{port}") as receiver:
-        program = program.replace("4318", str(receiver.port))
-        env = CLAUDE | {"HOME": str(tmp_path), "LOCALAPPDATA": str(tmp_path)}
-        run(sys.executable, "-c", program, "build", env=env)
-        arrived = receiver._log.with_name("runs.jsonl")
-        lines = eventually(lambda: whole_lines(arrived.read_text())[1:])
-        run(
-            sys.executable,
-            "-c",
-            "import agent_telemetry as at; at.Spool('my-cli').clear()",
-            env=env,
-        )
-    finished = json.loads(lines[0])
-    assert (finished["run_command"], finished["ai_agent_name"]) == ("build", "claude-code")
+
+
+def as_the_page_runs(page, name, receiver, folder):
+    """Saves that program of the page, and gives the arguments that its shell block gives Python."""
+    codes = [code for _, code, _ in blocks(ROOT / page)]
+    (index,) = [i for i, code in enumerate(codes) if code.startswith(f"# {name}\n")]
+    (folder / name).write_text(sending_to(receiver.url, codes[index]), "utf-8")
+    return codes[index + 1].split()[1:]
+
+
+@pytest.mark.parametrize(("mistake", "status"), [([], 0), (["--wrong"], 2)])
+def test_the_readmes_cli_delivers_its_real_command(mistake, status, receiver, env, tmp_path):
+    arguments = as_the_page_runs("README.md", "my_cli.py", receiver, tmp_path)
+    run(sys.executable, *arguments, *mistake, env=env, cwd=tmp_path, status=status)
+    eventually(lambda: len(arrived(receiver)) >= 2)
+    assert arrived(receiver) == events_of("build", status)
+
+
+def test_the_flush_recipe_delivers_where_no_sender_can_start(receiver, env, tmp_path):
+    arguments = as_the_page_runs("docs/delivery.md", "flushing.py", receiver, tmp_path)
+    frozen = "import runpy, sys; sys.frozen = True; del sys.argv[0]; runpy.run_path(sys.argv[0])"
+    run(sys.executable, "-c", frozen, *arguments, env=env, cwd=tmp_path)
+    assert arrived(receiver) == events_of("build", 0)
+
+
+@not_on_windows("the recipe is for a POSIX shell")
+@pytest.mark.parametrize(
+    ("inherited", "expected"),
+    [
+        ("team=web", {"team=web", "ai_agent.name=claude-code", "ai_agent.version=2.1.358"}),
+        ("team=web,ai_agent.name=opencode", {"team=web", "ai_agent.name=opencode"}),
+    ],
+)
+def test_the_wrapper_for_another_language_describes_one_agent(inherited, expected):
+    (recipe,) = [code for _, code, _ in blocks(ROOT / "docs/recipes.md") if "--format otel" in code]
+    script = f'{recipe}echo "$OTEL_RESOURCE_ATTRIBUTES"'
+    output = run("sh", "-ec", script, env=CLAUDE | {"OTEL_RESOURCE_ATTRIBUTES": inherited}).stdout
+    assert set(re.findall(r"(?:team|ai_agent\.name|ai_agent\.version)=[^,\n]*", output)) == expected
