@@ -120,3 +120,11 @@ def test_an_in_house_agent_may_be_in_any_package():
 )
 def test_a_python_packages_suffix_is_dropped(text, version):
     assert parse_version(text) == version
+
+
+@pytest.mark.parametrize(("database", "agent"), [("deepcode", "deepcode"), ("shop", None)])
+def test_a_service_that_outlived_its_client_names_its_agent_and_no_conversation(database, agent):
+    service = process(f"python3 -m app_server.service --database /state/{database}.sqlite3")
+    verdict = resolve(Readings({}, (service._replace(pid=7),)), _state.registry, "medium")
+    assert verdict.detection.agent == agent
+    assert not (verdict.winner and verdict.winner.pid)

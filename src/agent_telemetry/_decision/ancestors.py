@@ -5,7 +5,7 @@ from .._registry.entry import Agent, App
 from .._registry.lookup import APP_BY_BUNDLE, APP_BY_PATH, APP_BY_PROGRAM, Registry
 from .._text import base_name, npm_package_of, parse_version
 from .evidence import Ancestor, Clue, Environment
-from .markers import any_matches, has_arguments
+from .markers import any_matches, has_arguments, is_service_of
 from .programs import (
     Program,
     interpreter_of,
@@ -69,6 +69,8 @@ def _identify(
         script = script_run_by("node", program.arguments) if program.native_names else Program()
         return _agent_installed_at(script, registry) or app
     agent = agent or _agent_called(program, environ, marked, registry)
+    if agent is None and program.interpreter == "python":
+        agent = next((a for a in registry.with_service_words if is_service_of(a, process)), None)
     return None if agent and has_arguments(program, agent.wraps_a_person, agent) else agent
 
 

@@ -5,7 +5,7 @@ from .._registry.agents import ANY_AGENT
 from .._registry.entry import Agent, Markers
 from .._text import npm_package_of, parse_version
 from .evidence import Ancestor, Clue, Environment, Evidence, Order
-from .markers import any_matches, has_arguments
+from .markers import any_matches, has_arguments, is_service_of
 from .programs import Program, argument_markers, program_of
 
 TYPE_CHECKING = False
@@ -37,12 +37,14 @@ def winner_of(evidence: Evidence, order: Order) -> Winner:
         clues = [clue for clue in clues if clue.confidence != "low"][:1] or clues
     agent = evidence.registry.entry(name)
     ancestors, host = _nearest_processes(agent, evidence.ancestors)
+    # A service that has outlived its client serves many conversations, so it identifies none.
+    has_own_process = ancestors and not is_service_of(agent, ancestors[-1].process)
     return Winner(
         agent=agent,
         clues=[clue for clue in clues if clue.confidence != "low"] or clues,
         environ=evidence.readings.environ,
         programs=[program_of(ancestor.process) for ancestor in ancestors],
-        pid=ancestors[-1].process.pid if ancestors else None,
+        pid=ancestors[-1].process.pid if has_own_process else None,
         host=host,
         is_nested_in_itself=order.agents.count(name) > 1,
     )

@@ -3,7 +3,7 @@
 `_registry/entry.py` gives the syntax of a marker.
 """
 
-from .._records import RANK, Source
+from .._records import RANK, Process, Source
 from .._registry.agents import ANY_AGENT
 from .._registry.entry import Marker, Markers
 from .._registry.lookup import Registry
@@ -49,6 +49,12 @@ def has_arguments(program: Program, markers: Markers, agent: "Agent") -> bool:
     return bool(markers) and any_matches(
         markers, {}, argument_markers(program, agent.value_options)
     )
+
+
+def is_service_of(agent: "Agent", process: Process) -> bool:
+    """Whether the process has all the words of that agent's service. A path counts by its end."""
+    words = agent.service_words
+    return bool(words) and set(map(base_name, process.argv)).issuperset(words)
 
 
 def says_so(facts: "list[OnlyTrue | None]", environ: Environment) -> bool | None:

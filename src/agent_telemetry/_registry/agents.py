@@ -1161,13 +1161,11 @@ AGENTS = (
     ),
     Agent(
         "deepcode", "hkuds", "probed", f"{_RECORDED}; PyPI deepcode-hku",
-        blind_spot=(
-            "It sets no marker, and its commands run under a shared service. They are named only "
-            "while the client that started the service lasts, so a second run is missed."
-        ),
+        blind_spot=_TREE_ONLY,
         programs=("deepcode-app-server",),
         shared_programs=("deepcode",),
         pypi="deepcode-hku",
+        service_words=("app_server.service", "deepcode.sqlite3"),  # Its module, and its database.
         person_markers=("DEEPCODE_THREAD_ID",),
         # No `headless`: the client above the service is the first, which need not be ours.
         context_files=("AGENTS.md",),

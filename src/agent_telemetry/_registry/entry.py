@@ -58,6 +58,7 @@ class Agent(Record):
     pid_env: str | None = None  # The variable that holds its process's id.
     value_options: Names = ()  # The word after one of these options is no subcommand.
     shared_service: Markers = ()  # With this command line, it serves several of its clients.
+    service_words: Names = ()  # A shared service with a generic name has all these as arguments.
     wraps_a_person: Markers = ()  # With this command line, it only runs a person's own command.
 
     # Where its version shows.

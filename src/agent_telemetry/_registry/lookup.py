@@ -18,6 +18,7 @@ class Registry:
         self.by_program: dict[str, list[Agent]] = {}
         self.by_script: dict[str, Agent] = {}
         self.by_version_folder: dict[str, Agent] = {}
+        self.with_service_words = [agent for agent in self.agents.values() if agent.service_words]
         self._by_spelling: dict[str, Agent] = {}
         for agent in self.agents.values():
             for file in agent.files:
