@@ -11,7 +11,7 @@ demo: .venv-demo/ready
 check: agents-page lint
 	$(BIN)/python -m pytest -q --no-processes -k "not random_requests" $(ARGS)
 
-test: $(VENV)/ready .venv-otlp/ready
+test: $(VENV)/ready .venv-otlp/ready .venv-otel-newest/ready
 	$(BIN)/python -m pytest -n auto
 
 # Needs `prometheus`, `jaeger-all-in-one`, `clickhouse-server` and `redis-server` on PATH.
@@ -103,6 +103,10 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 # The OTLP receiver stands apart, since it needs an older opentelemetry-proto than the exporter.
 .venv-otlp/ready:
 	$(call environment,"ddapm-test-agent>=1.60")
+
+# The recipe for OpenTelemetry's logs needs a newer SDK than the distribution in $(VENV) allows.
+.venv-otel-newest/ready: pyproject.toml
+	$(call environment,--editable . "opentelemetry-sdk>=1.46.2" "opentelemetry-instrumentation-logging>=0.67b2")
 
 # An OTLP collector, which only `make test-backends` needs.
 .venv-rotel/ready:
