@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from contextlib import ContextDecorator
+from collections.abc import Callable
 from contextvars import Token
+from typing import Any, TypeVar, cast
 
 from .. import _state
 from .._records import OTHER
@@ -11,6 +12,8 @@ from .._text import parse_version
 from .caller import OPERATORS, Caller, in_conversation
 from .failures import remember_failure
 from .serving import Binding, serving, unbind
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def bind_caller(caller: Caller | None) -> CallerBlock:
@@ -21,7 +24,8 @@ def bind_caller(caller: Caller | None) -> CallerBlock:
             an unregistered name becomes `other`.
 
     Returns:
-        A block in which `current_caller()` gives it. It also works as a decorator.
+        A block in which `current_caller()` gives it. It also decorates a function or a generator,
+        async or not. A generator has the caller while it runs, and its consumer does not.
 
     Raises:
         TypeError: If `caller` is neither a Caller nor None.
@@ -52,7 +56,7 @@ def _bounded_name(name: object) -> str | None:
 
 
 # Not `contextmanager`, which assigns to a passing exception and so fails on a frozen one.
-class CallerBlock(ContextDecorator):
+class CallerBlock:
     """What `bind_caller` returns: a `with` block that gives the bound caller, or a decorator."""
 
     def __init__(self, caller: Caller | None) -> None:
@@ -60,8 +64,10 @@ class CallerBlock(ContextDecorator):
         # One block may be open several times. For each: the binding that it hid, and its token.
         self._open: dict[Binding, tuple[Binding, Token[Binding]]] = {}
 
-    def _recreate_cm(self) -> CallerBlock:
-        return CallerBlock(self._caller)  # As a decorator, it needs a block for each call.
+    def __call__(self, function: _Function) -> _Function:
+        from .decorating import decorated  # Loaded on first use, since it needs `inspect`.
+
+        return cast(_Function, decorated(function, self._caller))
 
     def __enter__(self) -> Caller | None:
         binding, outer = Binding(self._caller), serving.get()
