@@ -20,7 +20,7 @@ log = logging.getLogger("app")
 def set_up():
     logging.basicConfig(format="LOG %(name)s caller=%(ai_agent_caller_name)s %(message)s")
     logging.root.addFilter(AgentFilter(caller=True))
-    for name in ("uvicorn", "uvicorn.access", "gunicorn.error"):
+    for name in ("uvicorn", "uvicorn.access", "gunicorn.error", "gunicorn.access"):
         logging.getLogger(name).handlers.clear()
         logging.getLogger(name).propagate = True
 

@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+import functools
 import io
 from wsgiref.util import FileWrapper, setup_testing_defaults
 
 import flask
 import httpx
+import litestar
 import pytest
 from fastapi import APIRouter, FastAPI, WebSocket
 from fastapi.testclient import TestClient
@@ -15,6 +17,9 @@ from starlette.applications import Starlette
 from starlette.responses import PlainTextResponse
 from starlette.routing import Mount, Route
 from support import python
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
+from werkzeug.middleware.proxy_fix import ProxyFix
+from werkzeug.test import Client
 
 from agent_telemetry.http import Caller, asgi, bind_caller, current_caller, wsgi
 from agent_telemetry.http.prometheus import RequestCounter
@@ -65,6 +70,82 @@ def test_a_route_has_its_prefixes_and_no_raw_value(registry, request_line, route
     method, path = request_line.split()
     TestClient(app, root_path=root_path).request(method, root_path + path, headers=ACME)
     assert [labels[:2] for labels in counted(registry)] == [(route, "codex")]
+
+
+def litestar_app(**options):
+    @litestar.get(["/users/{number:int}", "/me"])
+    async def user() -> str:
+        return "ok"
+
+    @litestar.asgi(["/files", "/more/files"], is_mount=True, copy_scope=False)
+    async def files(scope: dict, receive: object, send: object) -> None:
+        await PlainTextResponse("ok")(scope, receive, send)
+
+    @litestar.asgi("/old", is_mount=True, copy_scope=False)
+    async def old(scope: dict, receive: object, send: object) -> None:
+        leaf = Route("/{leaf}/", lambda request: PlainTextResponse("ok"))
+        await Starlette(routes=[leaf])(scope, receive, send)
+
+    router = litestar.Router("/v1", route_handlers=[user, files, old])
+    return litestar.Litestar([router], logging_config=None, **options)
+
+
+@pytest.mark.parametrize("place", ["around", "behind a proxy", "inside", "around a mount"])
+@pytest.mark.parametrize(
+    ("path", "template"),
+    [
+        ("/v1/users/7", "/v1/users/{number}"),
+        ("/v1/me/", "/v1/me"),
+        ("/v1/files/CANARY", "/v1/files/{path}"),
+        ("/v1/more/files/CANARY", "/v1/more/files/{path}"),
+    ],
+)
+def test_litestars_route_is_its_template(registry, place, path, template):
+    counter = RequestCounter("api", ["/v1", "/t"], registry=registry)
+    middleware = functools.partial(asgi.CallerMiddleware, counter=counter, header_prefix="Acme")
+    root_path = "/proxy" if place == "behind a proxy" else ""
+    if place == "inside":
+        app = litestar_app(middleware=[middleware])
+    elif place == "around a mount":
+        app = middleware(Starlette(routes=[Mount("/t/{tenant}", litestar_app())]))
+        path, template = f"/t/CANARY{path}", f"/t/{{tenant}}{template}"
+    else:
+        app = middleware(litestar_app())
+    assert TestClient(app, root_path=root_path).get(root_path + path, headers=ACME).text == "ok"
+    assert counted(registry) == [(f"GET {template}", "codex", "2xx")]
+
+
+@pytest.mark.parametrize(
+    ("path", "route", "status"),
+    [("/v1/CANARY", "GET unmatched", "4xx"), ("/v1/old/CANARY", "GET /v1/old/{leaf}/", "2xx")],
+)
+def test_what_litestar_does_not_serve_itself(registry, path, route, status):
+    counter = RequestCounter("api", ["/v1"], registry=registry)
+    TestClient(asgi.CallerMiddleware(litestar_app(), counter=counter)).get(path)
+    assert counted(registry) == [(route, "none", status)]
+
+
+@pytest.mark.parametrize(
+    ("path", "route", "status"),
+    [
+        ("/apps/shop", "GET /apps/<name>", "2xx"),
+        ("/v1/apps/shop", "GET /v1/apps/<name>", "2xx"),
+        ("/v1/in/apps/shop", "GET /v1/in/apps/<name>", "2xx"),
+        ("/v1/apps/raise", "GET /v1/apps/<name>", "5xx"),
+        ("/v1/CANARY", "GET unmatched", "4xx"),
+    ],
+)
+def test_a_mounted_flask_route_has_its_prefixes_and_no_raw_value(registry, path, route, status):
+    outer, middle, inner = apps = [flask.Flask("app") for _ in range(3)]
+    for app in apps:
+        app.testing = True
+        app.get("/apps/<name>")(lambda name: 1 / 0 if name == "raise" else "ok")
+    mounts = {"/v1": DispatcherMiddleware(middle, {"/in": inner})}
+    proxied = ProxyFix(DispatcherMiddleware(outer, mounts), x_prefix=1)
+    app = wsgi.CallerMiddleware(proxied, counter=RequestCounter("api", ["/"], registry=registry))
+    with contextlib.suppress(ZeroDivisionError):
+        Client(app).get(path, headers={"X-Forwarded-Prefix": "/CANARY"}).close()
+    assert counted(registry) == [(route, "none", status)]
 
 
 def test_lifespan_passes_and_a_websocket_has_its_caller(registry):
@@ -124,7 +205,7 @@ def test_closing_a_wsgi_body_early_runs_with_the_caller(registry):
     next(iter(response))
     callers.append(current_caller())
     response.close()
-    assert callers == [None, Caller("pi", "agent")]
+    assert callers == [None, Caller("pi", "agent", "1")]
     assert counted(registry) == [("GET unmatched", "pi", "2xx")]
 
 

@@ -27,7 +27,7 @@ from agent_telemetry.http import instrument
 
 UVICORN = ["uvicorn", "--host=127.0.0.1", "--port={port}", f"--timeout-keep-alive={PATIENCE}"]
 GUNICORN = ["gunicorn", "--bind=127.0.0.1:{port}", "--workers=2", "--threads=4"]
-GUNICORN += [f"--timeout={PATIENCE}", f"--keep-alive={PATIENCE}"]
+GUNICORN += ["--access-logfile=-", f"--timeout={PATIENCE}", f"--keep-alive={PATIENCE}"]
 SERVERS = {
     "fastapi": ([*UVICORN, "fastapi_app:app"], "GET /v1/apps/{name}"),
     "flask": ([*GUNICORN, "flask_app:app"], "GET /v1/apps/<name>"),
@@ -134,6 +134,14 @@ def test_uvicorns_access_line_names_the_caller(server, path, status):
     get(server, f"{path}?access", "aider")
     [line] = server.lines(f'"GET {path}?access HTTP/1.1" {status}')
     assert line.startswith("LOG uvicorn.access caller=aider ")
+
+
+@only("flask", "django")
+@pytest.mark.parametrize("path", ["/v1/apps/shop", "/nowhere", "/v1/stream", "/v1/apps/raise"])
+def test_gunicorns_access_line_names_the_caller(server, path):
+    get(server, f"{path}?access", "aider")
+    [line] = server.lines(f'"GET {path}?access HTTP/1.1"')
+    assert line.startswith("LOG gunicorn.access caller=aider ")
 
 
 def test_an_unmatched_path_is_no_label(server):

@@ -12,6 +12,8 @@ from .caller import Caller
 
 _recent: deque[tuple[tuple[int, ...], Caller | None]] = deque(maxlen=256)
 _NOTE = "_ai_agent_caller"
+# The key of the caller in a WSGI `environ`, which gunicorn copies to its access line's arguments.
+ENVIRON_NOTE = "agent_telemetry.caller"
 
 
 def remember_failure(error: BaseException, caller: Caller | None) -> None:

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterable
 
 from .caller import Caller
-from .failures import caller_of_failure, caller_of_request
+from .failures import ENVIRON_NOTE, caller_of_failure, caller_of_request
 from .serving import serving
 
 Items = tuple[tuple[str, str], ...]
@@ -31,7 +31,10 @@ def caller_items(keys: Iterable[tuple[str, ...]], record: logging.LogRecord | No
 
 
 def _caller_of_late_record(record: logging.LogRecord) -> Caller | None:
-    """Django logs a 5xx, and gunicorn an exception, after the middleware has returned."""
+    """Django logs a 5xx, and gunicorn an exception or an access, after the middleware's return."""
+    if record.name == "gunicorn.access" and isinstance(record.args, dict):
+        noted = record.args.get(f"{{{ENVIRON_NOTE}}}e")
+        return noted if isinstance(noted, Caller) else None
     request = getattr(record, "request", None)
     caller = None if request is None else caller_of_request(request)
     if caller is None and isinstance(record.exc_info, tuple):

@@ -10,10 +10,10 @@ from ..._callers.failures import remember_failure
 from ..._callers.serving import serving, unbind
 from ..._callers.spans import tag_span
 from ..._guard import guard
+from . import litestar_routes, starlette_routes
 from .asgi_bindings import CallBinding, FailureBinding
 from .counting import Sender
 from .reception import CLIENT_LEFT, Reception
-from .starlette_routes import route_template
 
 Application = Callable[[Any, Any, Any], Awaitable[None]]
 Scope = MutableMapping[str, Any]
@@ -95,7 +95,8 @@ async def serve(
 def _count(reception: Reception, scope: Scope, sender: Sender, started: float, status: int) -> None:
     try:
         if reception.counter is not None and scope["type"] == "http":
-            template, path = route_template(scope), scope["path"]
+            routes = litestar_routes if "litestar_app" in scope else starlette_routes
+            template, path = routes.route_template(scope), scope["path"]
             if template is None:
                 path = path.removeprefix(scope.get("app_root_path", scope.get("root_path", "")))
             reception.count(scope["method"], template, path, sender, status, started)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ..._callers.failures import note_on_request
+from ..._callers.failures import ENVIRON_NOTE, note_on_request
 from ..._callers.spans import tag_span
 from ..._guard import guard
 from .exchange import AsyncChunks, Chunks, Exchange
@@ -34,6 +34,8 @@ def _begin(reception: Reception, request: Any) -> Exchange:
     sender, started = reception.identify_cgi(request.META), time.perf_counter()
     # Django logs a 4xx or 5xx after its middleware, with the request on the record.
     note_on_request(request, sender.caller)
+    if "wsgi.input" in request.META:  # Under ASGI it holds plain values, and may be serialised.
+        request.META[ENVIRON_NOTE] = sender.caller
     tag_span(sender.caller)
 
     def count(status: int) -> None:

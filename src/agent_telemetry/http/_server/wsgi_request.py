@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
+from ..._callers.failures import ENVIRON_NOTE
 from ..._callers.spans import tag_span
 from ..._guard import guard
 from .exchange import Exchange
+from .flask_routes import enter_mounts, matching_rule, served_rule
 from .reception import Reception
 from .wsgi_bodies import FileWatch, wrap_body
 
@@ -21,6 +23,7 @@ def serve(
     app: Application, reception: Reception, environ: Environ, start_response: Callable[..., Any]
 ) -> Iterable[bytes]:
     sender, started = reception.identify_cgi(environ), time.perf_counter()
+    environ[ENVIRON_NOTE] = sender.caller
     tagged = tag_span(sender.caller)
     path = environ.get("PATH_INFO", "")  # A dispatcher changes it on the way in.
     template: str | None = None
@@ -28,7 +31,10 @@ def serve(
 
     def count(status: int) -> None:
         if reception.counter is not None:
-            route = template if responded else _match_flask_rule(app, environ)
+            is_plain = responded and environ.get("PATH_INFO", "") == path
+            prefix, mounted = ("", app) if is_plain else enter_mounts(app, path)
+            rule = template if responded else matching_rule(mounted, environ)
+            route = rule and prefix + rule
             method = environ.get("REQUEST_METHOD", "")
             reception.count(method, route, path, sender, status, started)
 
@@ -40,9 +46,7 @@ def serve(
             responded = True
             if not tagged:  # The span began inside this middleware.
                 tag_span(sender.caller)
-            # Flask forgets its request once it has returned.
-            if rule := getattr(environ.get("werkzeug.request"), "url_rule", None):
-                template = rule.rule
+            template = served_rule(environ) or template
             exchange.status = int(status[:3])
         return write
 
@@ -54,11 +58,3 @@ def serve(
         exchange.finish()
         return body
     return wrap_body(body, exchange)
-
-
-def _match_flask_rule(app: Any, environ: Environ) -> str | None:
-    """For an exception that Flask let through, so that no response was started."""
-    with suppress(Exception):  # Not Flask, or no such route.
-        url_map = getattr(app, "__self__", app).url_map
-        return str(url_map.bind_to_environ(environ).match(return_rule=True)[0].rule)
-    return None
