@@ -105,6 +105,19 @@ def test_resources_and_prompts_have_the_caller_and_give_no_event(chosen):
     assert (asyncio.run(visit(parent)), events) == (("codex", "codex"), [])
 
 
+def test_a_parent_knows_a_mounted_tool_before_any_listing():
+    async def visit(*tools):
+        async with client_of(parent) as client:
+            for tool in tools:  # A call that fails, since the client lists the tools after others.
+                await client.call_tool_mcp(tool, {})
+
+    events = []
+    parent = family({"parent": events.append}, "n")["parent"]
+    parent.mount(make_child(), "m", tool_names={"fails": "breaks"})
+    asyncio.run(visit("n_n_fails", "m_breaks", "n_fails", "fails", "n_n_CANARY"))
+    assert [event["tool_name"] for event in events] == ["n_n_fails", "m_breaks", *["other"] * 3]
+
+
 def test_each_sink_gets_the_call_once_though_they_are_equal():
     @dataclasses.dataclass
     class Collector:

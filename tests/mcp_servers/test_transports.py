@@ -75,6 +75,34 @@ def test_concurrent_clients_each_get_their_own_name(kind, state, records):
 
 
 @each_kind
+def test_the_headers_tell_apart_the_products_that_share_a_clients_name(kind, records):
+    def serving(product):
+        return {"User-Agent": "Claude-User", "x-anthropic-client": product}
+
+    visits = [
+        ("claude-code", serving("Cowork"), "cowork"),
+        ("claude-code", serving("ClaudeAI"), "claude-ai"),
+        ("claude-code", serving("ClaudeCode"), "claude-code"),
+        ("claude-code", serving("Unheard-Of"), "claude-code"),
+        ("Anthropic/ClaudeAI", serving("Cowork"), "cowork"),
+        ("Anthropic/ClaudeAI", serving("ClaudeCode"), "claude-code"),
+        ("codex-mcp-client", serving("Cowork"), "codex"),
+        ("cursor-vscode", {"User-Agent": "a/1 AI-Agent/grok-bot"}, "grok-bot"),
+        ("codex", {"User-Agent": "a/1 AI-Agent/codebuddy"}, "codebuddy"),
+    ]
+
+    async def visit(url, name, headers, handshake):
+        async with connect(over_http(url, headers), name, handshake) as client:
+            return await call(client, "in_thread")
+
+    command = [sys.executable, mcp_shop.__file__, kind, "stateful", "{port}"]
+    with serve(*command, env=records.env) as server:
+        for handshake in HANDSHAKES:
+            found = [asyncio.run(visit(f"{server.url}/mcp", *v[:2], handshake)) for v in visits]
+            assert found == [agent for *_, agent in visits]
+
+
+@each_kind
 @pytest.mark.parametrize("handshake", HANDSHAKES)
 def test_outcomes_and_the_sdks_own_signals_on_stdio(kind, handshake, records):
     async def visit():

@@ -12,13 +12,20 @@ from .._text import parse_version
 _MAX_LENGTH = 256
 
 
-def caller_of_client(name: object, version: object, by_headers: Caller | None) -> Caller:
-    """`name` and `version` are `clientInfo`'s, and may be anything. Stdio has no headers."""
+def caller_of_client(
+    name: object, version: object, by_headers: Caller | None, product: object = None
+) -> Caller:
+    """Name the caller of one request.
+
+    `name` and `version` are `clientInfo`'s, and `product` is the header in which Anthropic's client
+    says which product it serves. Each may be anything. On stdio, `by_headers` is None.
+    """
     # A server on stdio is its client's child, so there this process's agent stands in for them.
     known = _state.active if by_headers is None else by_headers
     return _caller(
         _bounded_text(name),
         _bounded_text(version),
+        _bounded_text(product),
         (known.agent, known.operator, known.version),
         by_headers is None,
         _state.registry,
@@ -31,11 +38,12 @@ def _bounded_text(value: object) -> str:
     return ""
 
 
-# A client says the same in every request. The key holds no Caller, whose equality skips `version`.
+# A client says the same in every request. Its conversation changes, so the key leaves that out.
 @functools.lru_cache(maxsize=256)
 def _caller(
     name: str,
     version: str,
+    product: str,
     known: tuple[str | None, str, str | None],
     on_stdio: bool,
     registry: Registry,
@@ -49,9 +57,7 @@ def _caller(
     named = _agent_called(spelling, registry)
     if named is None:
         return fallback
-    # Cowork's client calls itself Claude Code, on which it runs. CodeBuddy's may take any name.
-    parent = registry.entry(fallback.agent or "")
-    if on_stdio and (parent.built_on == named.name or parent.sends_servers_name):
+    if _goes_by(registry.entry(fallback.agent or ""), named, registry.find(product)):
         return fallback
     is_own = named.sends_mcp_version and not _is_among(spelling, named.mcp_hosts)
     own_version = parse_version(version) if is_own else None
@@ -60,6 +66,15 @@ def _caller(
         "ci" if fallback.operator == "ci" else "agent",
         own_version or (fallback.version if fallback.agent == named.name else None),
     )
+
+
+def _goes_by(known: Agent, named: Agent, served: Agent | None) -> bool:
+    """Whether the agent that is known from elsewhere gives another agent's name as its client's."""
+    # Cowork's client calls itself Claude Code, on which it runs. CodeBuddy's may take any name.
+    if known.built_on == named.name or known.sends_servers_name:
+        return True
+    # A vendor's products share a client, whose name is that of only one of them.
+    return served is known and known is not named and known.vendor == named.vendor
 
 
 def _agent_called(spelling: str, registry: Registry) -> Agent | None:

@@ -8,7 +8,7 @@ from .._callers.caller import Caller, in_conversation
 from .._callers.failures import remember_failure
 from .._callers.identify import identify_caller
 from .._callers.serving import Binding, current_caller, serving, unbind
-from .._callers.wire import DEFAULT_PREFIX
+from .._callers.wire import DEFAULT_PREFIX, header_names
 from .._guard import guard
 from .._outputs.sink import Sink
 from .clients import caller_of_client
@@ -18,6 +18,8 @@ from .relays import is_within_a_request
 from .tool_call import ToolCall
 from .tools import KnownTools
 from .visits import Visit, visiting
+
+_PRODUCT_HEADER = header_names(DEFAULT_PREFIX).anthropic_client
 
 
 class Observer:
@@ -55,7 +57,7 @@ class Observer:
             else:
                 caller = current_caller()
             if method == "tools/call" and self.emit is not None and caller is not None:
-                opted_out = http is None and _state.active.do_not_track
+                opted_out = http is None and _state.current().do_not_track
                 if not opted_out and not (outer and outer.reports_to(self.emit)):
                     call = ToolCall(field(params, "name"), self.tools, caller, self.emit)
         except Exception as fault:
@@ -89,7 +91,8 @@ def _caller(context: Any, method: object, params: object, by_headers: Caller | N
     # The session learns who the client is only once `initialize` has been answered.
     greeting = params if method == "initialize" else context.session.client_params
     name, version = client_name_and_version(greeting)
-    caller = caller_of_client(name, version, by_headers)
+    headers = getattr(getattr(context, "request", None), "headers", {})
+    caller = caller_of_client(name, version, by_headers, headers.get(_PRODUCT_HEADER))
     if caller.agent is None:
         return caller
     conversation = conversation_of(caller.agent, context, params, by_headers)

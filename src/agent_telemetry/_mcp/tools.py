@@ -1,6 +1,7 @@
 """The tools that a server is known to have. Any other name is the client's own text."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from .._guard import guard
 from .._records import OTHER
@@ -40,9 +41,31 @@ class KnownTools:
 def _has_tool(server: object, name: str) -> bool:
     """Reads the SDKs' own tables, since their public look-ups can run the host's code."""
     state = vars(server)
-    if "_local_provider" in state:  # From fastmcp 3, a key ends in the tool's version, if any.
-        keys: Mapping[str, object] = getattr(state["_local_provider"], "_components", {})
-        start = f"tool:{name}@"
-        return start in keys or any(key.startswith(start) for key in tuple(keys))
+    if "_local_provider" in state:  # From fastmcp 3.
+        return _is_provided(server, name)
     registered = getattr(state.get("_tool_manager"), "_tools", ())
     return name in registered or name in state.get("_tool_cache", ())
+
+
+def _is_provided(provider: object, name: str) -> bool:
+    """Whether a fastmcp server, or one that is mounted in it, has a tool by that outer name."""
+    state = vars(provider)
+    for transform in reversed(state.get("_transforms", ())):
+        if (inner_name := _name_before(transform, name)) is None:
+            return False
+        name = inner_name
+    keys: Mapping[str, object] = state.get("_components", {})
+    start = f"tool:{name}@"  # A key ends in the tool's version, if any.
+    if start in keys or any(key.startswith(start) for key in tuple(keys)):
+        return True
+    # A server has providers. A provider may wrap another, or stand for a mounted server.
+    inner = [*state.get("providers", ()), state.get("_inner"), state.get("server")]
+    return any(_is_provided(each, name) for each in inner if hasattr(each, "_transforms"))
+
+
+def _name_before(transform: Any, name: str) -> str | None:
+    """Undo a namespace or a renaming. None if the name is outside the namespace."""
+    if prefix := getattr(transform, "_name_prefix", None):
+        return name.removeprefix(prefix) if name.startswith(prefix) else None
+    renamed: Mapping[str, str] = getattr(transform, "_name_reverse", {})
+    return renamed.get(name, name)
