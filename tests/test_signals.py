@@ -9,6 +9,7 @@ import pytest
 
 import agent_telemetry as at
 from agent_telemetry._guard import guard
+from agent_telemetry._machine.proc import read_start
 from agent_telemetry._outputs import event
 from agent_telemetry.structlog import AgentProcessor
 
@@ -103,3 +104,16 @@ def test_an_ordinary_function_that_takes_a_number_and_a_frame_is_no_handler():
     outer = sys._getframe()
     with at.track_run("my-cli", emit=lambda _: plain(15, outer)) as run:
         assert run.command == "none"
+
+
+def test_a_timeout_error_is_not_taken_for_a_file_that_cannot_be_read(monkeypatch):
+    def time_limit(number, frame):
+        raise TimeoutError
+
+    before = signal.signal(SIGNAL, time_limit)
+    try:
+        with monkeypatch.context() as patch, pytest.raises(TimeoutError):  # noqa: PT012
+            patch.setattr("os.open", lambda *_: signal.raise_signal(SIGNAL))
+            read_start(__file__)
+    finally:
+        signal.signal(SIGNAL, before)

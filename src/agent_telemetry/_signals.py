@@ -19,6 +19,22 @@ def reraise_if_from_signal(error: BaseException) -> None:
         raise error
 
 
+class ignoring:  # noqa: N801 (it reads as `contextlib.suppress` does)
+    """A block that ignores these errors, unless a signal handler raised them.
+
+    A time limit is often a TimeoutError, which `suppress(OSError)` would swallow.
+    """
+
+    def __init__(self, *kinds: type[Exception]) -> None:
+        self._kinds = kinds
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        return isinstance(error, self._kinds) and not is_from_signal(error)
+
+
 def is_from_signal(error: BaseException) -> bool:
     """Whether a signal handler raised the error, or one that a library wrapped in it."""
     frames = frames_of(error.__traceback__)

@@ -34,10 +34,6 @@ SAYS_CODEX = {"Fly-Client-Interactive": "false", "Fly-Client-Agent": "codex"}
 NO_IDS = ["CANARY", ID.upper(), ID[1:], ID + "0", f"{ID[1:]}\n", "\u0661" * 16, "", 7]
 
 
-def whole(caller):
-    return tuple(vars(caller).values())
-
-
 def test_the_conversation_is_sent_only_when_asked_for_and_known():
     name = "Fly-Client-Conversation"
     with override(agent="codex", conversation=ID) as found:
@@ -57,7 +53,7 @@ def test_a_conversation_that_is_no_id_is_dropped(text):
 
 def test_a_conversation_needs_an_agent_and_is_part_of_equality():
     person = {"Fly-Client-Interactive": "true", "Fly-Client-Conversation": ID}
-    assert whole(identify_caller(person)) == (None, "interactive", None, None)
+    assert identify_caller(person) == Caller(None, "interactive")
     assert Caller("codex", "agent", "1.2", OWN_ID) != CODEX
     assert {CODEX} == {Caller("codex", "agent", "1.2", ID)}
 
@@ -68,7 +64,7 @@ def test_every_agent_comes_back_from_its_headers_and_client_signals_reads_it_as_
         for operator in ("agent", "ci"):
             caller = Caller(agent, operator, "1.2.3", ID)
             own = client_headers(at.Detection(agent, confidence="high", ci=operator == "ci"))
-            assert whole(identify_caller(caller_headers(caller))) == whole(caller)
+            assert identify_caller(caller_headers(caller)) == caller
             assert classify_request(caller_headers(caller)) == classify_request(own)
 
 

@@ -3,6 +3,8 @@
 import os
 import sys
 
+from .._signals import reraise_if_from_signal
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -24,5 +26,6 @@ def is_terminal(descriptor: int) -> bool:
         if sys.platform == "win32":
             os.get_terminal_size(descriptor)  # `isatty` alone is true for NUL there.
         return os.isatty(descriptor)
-    except (OSError, ValueError):
+    except (OSError, ValueError) as error:
+        reraise_if_from_signal(error)
         return False

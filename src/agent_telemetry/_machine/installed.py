@@ -3,6 +3,7 @@
 import os
 
 from .._registry.entry import Agent
+from .._signals import reraise_if_from_signal
 from .._text import npm_package_of, parse_version
 from .proc import as_text, read_start
 
@@ -69,5 +70,5 @@ def _names_in(folder: str) -> "Iterator[str]":
         with os.scandir(folder) as entries:
             for _, entry in zip(range(MAX_FOLDER_ENTRIES), entries, strict=False):
                 yield entry.name
-    except OSError:
-        return
+    except OSError as error:
+        reraise_if_from_signal(error)

@@ -3,6 +3,7 @@
 import os
 
 from .._records import Process
+from .._signals import reraise_if_from_signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,12 +61,14 @@ def read_start(path: str, size: int = MAX_BYTES) -> bytes:
             return os.read(descriptor, size)
         finally:
             os.close(descriptor)
-    except OSError:
+    except OSError as error:
+        reraise_if_from_signal(error)
         return b""
 
 
 def _executable(link: str) -> str | None:
     try:
         return os.readlink(link).removesuffix(" (deleted)")
-    except OSError:  # Another user's process.
+    except OSError as error:  # Another user's process.
+        reraise_if_from_signal(error)
         return None

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from .._guard import tell
 from .._records import Process
+from .._signals import reraise_if_from_signal
 from .._text import base_name
 from .proc import MAX_BYTES, parse_cmdline
 
@@ -21,6 +22,7 @@ def walk_psutil(wants_arguments: Callable[[Process], bool]) -> Iterator[Process]
             warnings.simplefilter("ignore")
             import psutil
     except Exception as error:  # Missing, or broken: its import runs code for each platform.
+        reraise_if_from_signal(error)
         tell("importing psutil", error)
         return iter(())
     ancestors = (_read(pid, handle, wants_arguments) for pid, handle in _ancestors(psutil))
@@ -62,7 +64,8 @@ def _attempt(owner: object, method: str, *arguments: object) -> "Any":
     """What the method gives, or None. psutil raises more than it documents, even SystemError."""
     try:
         return getattr(owner, method)(*arguments)
-    except Exception:
+    except Exception as error:
+        reraise_if_from_signal(error)
         return None
 
 
