@@ -12,7 +12,7 @@ INTRODUCTION = """\
 <!-- Generated from the registry by `make agents-page`. -->
 
 The registry has {count} agents, of which {probed} are probed.
-Any of them can also be named by `AI_AGENT` or `AGENT`.
+Any of them can also be named by `AI_AGENT`.
 
 | Evidence tier | Means |
 |---|---|

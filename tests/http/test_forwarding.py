@@ -81,7 +81,7 @@ USER_AGENTS = st.sampled_from(["claude-x/1", "codex_exec/0.1", "a agent/canary",
 def test_any_caller_comes_back_and_no_text_goes_on_as_it_came(headers):
     caller = identify_caller(headers)
     sent = caller_headers(caller, header_prefix="Acme")
-    assert whole(identify_caller(sent, header_prefix="Acme")) == whole(caller)
+    assert identify_caller(sent, header_prefix="Acme") == caller
     assert "canary" not in str(sent).lower()
 
 
@@ -198,4 +198,4 @@ def test_a_thousand_concurrent_callers_are_each_named_after_two_hops(many_socket
         serve(*uvicorn, "forwarding_app:app", env={"NEXT": second.url}) as first,
     ):
         seen = asyncio.run(call_all(first.port))
-    assert list(map(whole, seen)) == [whole(caller_number(n)) for n in range(1000)]
+    assert list(seen) == [caller_number(n) for n in range(1000)]
