@@ -1,132 +1,161 @@
-"""Sending what is stored, at least once: the batches, and what each answer means for them."""
+"""Sending what is stored, at least once, and what each answer means for the events."""
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 
 from .._guard import tell
+from .._signals import reraise_if_from_signal
 from . import back_off, locks, store
-from .destination import Destination
+from .batches import Batches, read_batch_size, write_batch_size
 from .formats import ENCODERS, Stored
-from .places import Place, existing_folders
+from .places import existing_folders
+from .route import Route
 from .transport import Answer, post
 
-MAX_BATCH_EVENTS = 500
-MAX_BATCH_BYTES = 900_000  # Under nginx's default limit.
 REQUEST_SECONDS = 15
 _REFUSALS = (400, 413, 422)  # These may be the fault of one event, or of the url or the format.
-
-
-class _UndeliveredError(Exception):
-    def __init__(self, answer: Answer) -> None:
-        self.answer = answer
+# How many requests in a row may fail: while nothing has been accepted, and after something has.
+_FIRST_FAILURES, _LATER_FAILURES = 3, 9
+_START_WAITS = 60 * 10**9  # The nanoseconds for which a run's start waits for its finish.
 
 
 class Delivery:
-    """One url's events, in every place where they may lie."""
+    """Sends one route's events, from every place where they may lie.
 
-    def __init__(self, destination: Destination, places: list[Place]) -> None:
-        self._destination, self._places = destination, places
-        self._digest = destination.digest()
-        self._encode = ENCODERS[destination.format]
-        # Damaged files, and delivered ones that could not be deleted.
-        self.done_with: set[str] = set()
+    With `own_paths`, it sends those events first, and stops once they are answered.
+    """
 
-    def send_waiting(self, deadline: float, *, despite_back_off: bool = False) -> None:
+    def __init__(
+        self, route: Route, *, own_paths: Iterable[str] = (), is_flush: bool = False
+    ) -> None:
+        self._route, self._digest, self._is_flush = route, route.url_digest(), is_flush
+        self._own = set(map(os.path.realpath, own_paths))
+        self._is_waiting = bool(self._own)
+        self._encode = ENCODERS[route.format]
+        self.done_with: set[str] = set()  # Damaged files, and delivered ones, which may remain.
+        self._given_up: set[str] = set()  # Events that failed alone while others were accepted.
+        self._finished_runs: set[object] = set()
+
+    def send(self, deadline: float) -> None:
         with ExitStack() as stack:
-            folders = self._lock_folders(stack, deadline)
-            wait = back_off.read_back_off(folders, self._digest)
-            if wait.holds(servers_only=despite_back_off):
+            folders = [] if self._route.was_cleared() else self._lock_folders(stack, deadline)
+            if back_off.read_back_off(folders, self._digest).holds(servers_only=self._is_flush):
                 tell("leaving the events for later", "the server has asked us to wait")
-                return
-            entries = store.entries_for(folders, self._digest)
-            try:
-                for batch in self._batches(entries):
-                    if time.monotonic() >= deadline:
-                        return
-                    self._send_batch(batch, entries, deadline)
-                    back_off.note_success(folders, self._digest)
-            except _UndeliveredError as failure:
-                if failure.answer.status:
-                    tell("delivering events", f"the server answered {failure.answer.status}")
-                back_off.note_failure(folders, self._digest, failure.answer.retry_after)
+            elif entries := self._in_order(self._route.waiting(folders)):
+                size = read_batch_size(folders, self._digest)
+                batches = Batches(entries, size, self._load, self._measure)
+                failure = self._send_batches(batches, folders, deadline)
+                if not self._route.was_cleared():
+                    write_batch_size(folders, self._digest, batches.size if batches.queue else None)
+                    if failure:
+                        back_off.note_failure(folders, self._digest, failure.retry_after)
+
+    def _send_batches(self, batches: Batches, folders: list[str], deadline: float) -> Answer | None:
+        """Send until the events or the time run out. Return the answer to back off for, if any."""
+        failures: list[Answer] = []  # Those since the last success.
+        failed_alone: list[tuple[store.Entry, Answer, bool]] = []  # The same, if it failed before.
+        has_succeeded = False
+        while self._goes_on(deadline) and (batch := batches.take()):
+            payload = self._encode(
+                self._route.name, sorted(batch, key=lambda each: each.entry.time)
+            )
+            answer = post(self._route, payload, min(deadline, time.monotonic() + REQUEST_SECONDS))
+            if answer.is_accepted:
+                back_off.note_success(folders, self._digest)
+                batches.note_success(batch)
+                self._remove(each.entry for each in batch)
+                for entry, refusal, _ in failed_alone:
+                    self._give_up(entry, may_delete=refusal.status in _REFUSALS)
+                failures, failed_alone, has_succeeded = [], [], True
+                continue
+            if answer.says_to_stop():
+                batches.queue.extendleft(each.entry for each in batch)
+                return answer
+            failures.append(answer)
+            batches.note_failure(batch)
+            if len(batch) == 1:
+                entry = batch[0].entry
+                failed_alone.append((entry, answer, bool(store.set_aside_at(entry))))
+                store.set_aside(entry)
+                self._own.discard(entry.path)
+                if not (has_succeeded or self._is_waiting):
+                    batches.turn_around()
+            if len(failures) == (_LATER_FAILURES if has_succeeded else _FIRST_FAILURES):
+                return answer
+        if not has_succeeded:
+            return failures[-1] if failures else None
+        for entry, refusal, has_failed_before in failed_alone:
+            # No success followed, so the server itself may have begun to refuse everything.
+            is_to_blame = has_failed_before or len(failures) == 1
+            self._give_up(entry, may_delete=is_to_blame and refusal.status in _REFUSALS)
+        return None
+
+    def _goes_on(self, deadline: float) -> bool:
+        own_are_answered = self._is_waiting and not self._own - self.done_with
+        return time.monotonic() < deadline and not (own_are_answered or self._route.was_cleared())
+
+    def _in_order(self, entries: list[store.Entry]) -> list[store.Entry]:
+        """The events to send: our own, then the newest, and last those that were set aside."""
+        skipped = self.done_with | self._given_up
+        entries = [entry for entry in entries if entry.path not in skipped]
+        held = set() if self._is_flush else self._unfinished_starts(entries)
+        entries = [entry for entry in entries if entry.path not in held]
+        self._own &= {entry.path for entry in entries}  # Another process may have sent them.
+        return sorted(
+            entries,
+            key=lambda each: (each.path not in self._own, store.set_aside_at(each), -each.time),
+        )
+
+    def _unfinished_starts(self, entries: list[store.Entry]) -> set[str]:
+        """The starts of runs that are still going, one of which may be about to turn us off."""
+        now = time.time_ns()
+        recent = [self._load(each) for each in entries if abs(now - each.time) < _START_WAITS]
+        runs = [(each.entry.path, each.event) for each in recent if each]
+        self._finished_runs |= {
+            event.get("run_id") for _, event in runs if event.get("event") == "run_finished"
+        }
+        return {
+            path
+            for path, event in runs
+            if event.get("event") == "run_started"
+            and event.get("run_id") not in self._finished_runs
+        }
 
     def _lock_folders(self, stack: ExitStack, deadline: float) -> list[str]:
-        """Every process takes them in the same order, so no two wait for each other."""
-        locked = []
-        for folder in existing_folders(self._places):
+        """The folders that we may send from. Every process locks them in the same order."""
+        folders = []
+        for folder in existing_folders(self._route.places):
             try:
-                lock = locks.wait_for(folder, self._digest, locks.SENDING, deadline)
-            except OSError as error:  # It has gone, or is read-only.
+                lock = locks.take(folder, self._digest, locks.SENDING, deadline)
+            except OSError as error:
+                reraise_if_from_signal(error)
                 tell("locking a folder of events", error)
+                # A full disk has no room for a lock. From a read-only one we would send for ever.
+                folders += [folder] if os.access(folder, os.W_OK) else []
                 continue
             if lock is not None:
-                stack.callback(locks.release, lock)
-                locked.append(folder)
-        return locked
+                stack.callback(lock.release)
+                folders.append(folder)
+        return folders
 
-    def _load(self, entries: Iterable[store.Entry]) -> Iterator[Stored]:
-        for entry in entries:
-            if entry.path in self.done_with:
-                continue
-            if (event := store.read(entry)) is None:
-                self.done_with.add(entry.path)
-            else:
-                yield Stored(entry, event)
+    def _load(self, entry: store.Entry) -> Stored | None:
+        if (event := store.read(entry)) is None:
+            self.done_with.add(entry.path)
+            return None
+        return Stored(entry, event)
 
-    def _batches(self, entries: list[store.Entry]) -> Iterator[list[Stored]]:
-        """Each is read only when its turn comes, so that `clear` stops the rest."""
-        batch: list[Stored] = []
-        size = 0
-        for stored in self._load(entries):
-            own_size = len(self._encode(self._destination.name, [stored]).body)
-            if len(batch) == MAX_BATCH_EVENTS or size + own_size > MAX_BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
-            batch.append(stored)
-            size += own_size
-        if batch:
-            yield batch
+    def _measure(self, stored: Stored) -> int:
+        return len(self._encode(self._route.name, [stored]).body)
 
-    def _send_batch(self, batch: list[Stored], entries: list[store.Entry], deadline: float) -> None:
-        if (refusal := self._attempt(batch, deadline)) is None:
-            return
-        # A wrong url or format gets every event refused. So delete none until one is accepted.
-        newest = next(self._load(reversed(entries)), None)
-        if newest is None or [newest] == batch or self._attempt([newest], deadline):
-            raise _UndeliveredError(refusal)
-        self._split(batch, deadline)
-
-    def _split(self, refused: list[Stored], deadline: float) -> None:
-        if len(refused) == 1:
+    def _give_up(self, entry: store.Entry, *, may_delete: bool) -> None:
+        self._given_up.add(entry.path)
+        if may_delete:
             tell("dropping an event", "the server refused it alone, and accepted another")
-            self._remove(refused)
-            return
-        middle = len(refused) // 2
-        for half in (refused[:middle], refused[middle:]):
-            if self._attempt(half, deadline):
-                self._split(half, deadline)
+            self._remove([entry])
 
-    def _attempt(self, batch: list[Stored], deadline: float) -> Answer | None:
-        """None once it is delivered, or the answer that refused it. Any other failure raises."""
-        # The newest event may have gone ahead alone, and `clear` may have taken any of them.
-        batch = [each for each in batch if self._is_waiting(each.entry)]
-        if not batch:
-            return None
-        payload = self._encode(self._destination.name, batch)
-        answer = post(self._destination, payload, min(deadline, time.monotonic() + REQUEST_SECONDS))
-        if 200 <= answer.status < 300:
-            self._remove(batch)
-            return None
-        if answer.status in _REFUSALS:
-            return answer
-        raise _UndeliveredError(answer)
-
-    def _is_waiting(self, entry: store.Entry) -> bool:
-        return entry.path not in self.done_with and os.path.exists(entry.path)
-
-    def _remove(self, batch: list[Stored]) -> None:
-        for each in batch:
-            self.done_with.add(each.entry.path)
-            store.remove(each.entry.path)
+    def _remove(self, entries: Iterable[store.Entry]) -> None:
+        for entry in entries:
+            self.done_with.add(entry.path)
+            store.remove(entry.path)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .._outputs.sink import Event
-from .store import Entry
+from .store import Entry, next_time
 
 _INFO = 9  # OTLP's severity number.
 _LATE = 30 * 60 * 10**9  # Nanoseconds. Backends refuse a record that is much older than that.
@@ -51,9 +51,10 @@ ENCODERS: dict[str, Callable[[str, list[Stored]], Payload]] = {"otlp": as_otlp, 
 def _log_record(name: str, stored: Stored, now: int) -> dict[str, object]:
     kind = stored.event.get("event")
     kind = kind if isinstance(kind, str) and kind else "event"
-    is_timely = 0 <= now - stored.entry.time <= _LATE  # The clock may also have been set back.
+    is_timely = -(10**9) <= now - stored.entry.time <= _LATE  # The clock may have been set back.
     return {
-        "timeUnixNano": str(stored.entry.time if is_timely else now),
+        # Late records each get a time of their own, or Loki would keep only one of them.
+        "timeUnixNano": str(stored.entry.time if is_timely else next_time()),
         "observedTimeUnixNano": str(now),
         "severityNumber": _INFO,
         "severityText": "INFO",

@@ -4,85 +4,100 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
 
-from .._decision.programs import family_of
 from .._guard import tell
 from .._machine.environment import copy_environment
-from .._records import Process
+from .._signals import ignoring, reraise_if_from_signal
 from . import locks
 from .back_off import read_back_off
-from .destination import Destination
-from .places import Place
+from .route import Route
+from .survival import has_python, orphans_become_zombies
 
 # The folder or archive that holds this package.
 _ROOT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-# With these options, it takes no module from the working folder, PYTHONPATH or site-packages, and
-# writes no bytecode. Its settings come on stdin, since any user can read a command line.
+# The settings are in a variable, since any user can read a command line, and a pipe can block.
+_SETTINGS = "AGENT_TELEMETRY_SENDER"
+# With these options, the sender takes no module from the working folder or PYTHONPATH, runs no
+# `.pth` file, and writes no bytecode.
 _ARGUMENTS = (
     *("-I", "-S", "-B", "-c"),
-    "import json, sys; settings = json.load(sys.stdin); sys.path.append(settings.pop('root')); "
-    "import agent_telemetry; sys.path.pop(); "
+    f"import json, os, sys; settings = json.loads(os.environ.pop('{_SETTINGS}')); "
+    "sys.path += settings.pop('path'); "
     "from agent_telemetry._spool.sender import main; main(**settings)",
 )
 # The shell ends at once, so the sender is no child of the program, whose `os.wait` must not get it.
-_THROUGH_SHELL = ("/bin/sh", "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh")
+_THROUGH_SHELL = ("/bin/sh", "-c", 'cd /; "$@" &', "sh")
+_LOCK_DESCRIPTOR = 3  # Where the sender finds a lock that it was handed.
 
 
-def start_sender(
-    destination: Destination, places: list[Place], folder: str, may_send: Callable[[], bool]
-) -> None:
-    """Unless one is there, or could do nothing."""
-    digest = destination.digest()
-    if not _has_python():
-        tell("leaving the events for flush()", "this program is frozen or embedded")
-    elif read_back_off([folder], digest).holds():
+def start_sender(route: Route, folder: str, may_send: Callable[[], bool]) -> None:
+    """Start a sender for this folder, unless one is running or we are backing off."""
+    if not has_python():
+        tell("starting no sender", "this program is frozen or embedded")
+    elif read_back_off([folder], route.url_digest()).holds():
         tell("leaving the events for a later run", "the last delivery failed")
     else:
-        settings: dict[str, object] = {
-            "root": _ROOT,
-            "destination": destination._asdict(),
-            "places": [place._asdict() for place in places],
-            "folder": folder,
-        }
         try:
-            with ExitStack() as stack:
-                if (lock := locks.take(folder, digest, locks.WATCHING)) is not None:
-                    stack.callback(os.close, lock)
-                    if may_send():
-                        _start(settings, lock)
+            if lock := locks.take(folder, route.digest(), locks.WATCHING):
+                _start_with(lock, route, folder, may_send)
         except OSError as error:  # There is no room for a file or a process.
+            reraise_if_from_signal(error)
             tell("starting a sender", error)
 
 
-def _has_python() -> bool:
-    """Otherwise `sys.executable` is the program itself, or a server such as uWSGI."""
-    is_frozen = getattr(sys, "frozen", False) or "__compiled__" in globals()  # That is Nuitka's.
-    return not is_frozen and family_of(Process(exe=sys.executable or "")) == "python"
+def _start_with(lock: locks.Lock, route: Route, folder: str, may_send: Callable[[], bool]) -> None:
+    # Windows cannot hand a lock on. Without a reservation, each event would start a sender.
+    hands_on, is_handed_on = lock.is_held and sys.platform != "win32", False
+    try:
+        if (hands_on or not lock.is_reserved()) and may_send():
+            lock.set_reserved(not hands_on)
+            settings = {
+                "path": [_ROOT, *_truststore_folder()],
+                "route": route.as_json(),
+                "folder": folder,
+                "lock_descriptor": _LOCK_DESCRIPTOR if hands_on else None,
+            }
+            # The user's variables carry their proxy and certificates. The tree is not needed.
+            ours = {"AGENT_TELEMETRY_PROCESS_TREE": "0", _SETTINGS: json.dumps(settings)}
+            _spawn(copy_environment(os.environ) | ours, lock.descriptor if hands_on else None)
+            is_handed_on = hands_on
+    finally:
+        if is_handed_on:
+            os.close(lock.descriptor)
+        else:
+            lock.release()
 
 
-def _environment() -> dict[str, str]:
-    """For the user's proxy and certificate settings. The sender need not read the process tree."""
-    return copy_environment(os.environ) | {"AGENT_TELEMETRY_PROCESS_TREE": "0"}
+def _truststore_folder() -> list[str]:
+    """The folder that holds `truststore`, found without the cost of importing it."""
+    for finder in sys.meta_path:
+        spec = finder.find_spec("truststore", None) if hasattr(finder, "find_spec") else None
+        if spec and spec.origin:
+            return [os.path.dirname(os.path.dirname(os.path.abspath(spec.origin)))]
+    return []
+
+
+def _python() -> str:
+    """The Python beneath any virtual environment. On Windows, a running one blocks an upgrade."""
+    base = getattr(sys, "_base_executable", "")
+    return base if base and os.path.isfile(base) else sys.executable
 
 
 if sys.platform == "win32":
 
-    def _start(settings: dict[str, object], lock: int) -> None:
-        if not locks.reserve(lock):
-            return
+    def _spawn(environment: dict[str, str], lock: int | None) -> None:
         import subprocess  # Loaded on first use, since it is costly.
 
         def popen(flags: int) -> "subprocess.Popen[bytes]":
-            # Not DETACHED_PROCESS, under which a virtual environment's Python opens a window.
+            # Not DETACHED_PROCESS, under which a launcher's Python opens a window.
             flags |= subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
             return subprocess.Popen(
-                [sys.executable, *_ARGUMENTS],
-                stdin=subprocess.PIPE,
+                [_python(), *_ARGUMENTS],
+                stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 cwd=os.environ.get("SYSTEMROOT", os.sep),
-                env=_environment(),
+                env=environment,
                 creationflags=flags,
             )
 
@@ -91,48 +106,46 @@ if sys.platform == "win32":
         except PermissionError:  # The job forbids that.
             sender = popen(0)
         sender.returncode = 0  # We never wait for it, and that deserves no ResourceWarning.
-        assert sender.stdin
-        with sender.stdin:
-            # A lock cannot be handed on here, so the sender takes it once we have let go.
-            sender.stdin.write(json.dumps(settings | {"lock": None}).encode())
 
 else:
 
-    def _start(settings: dict[str, object], lock: int) -> None:
+    def _spawn(environment: dict[str, str], lock: int | None) -> None:
+        """Not `Popen`, which reads a pipe to its end, and so waits for any fork that copied it."""
         import fcntl
-        import subprocess  # Loaded on first use, since it is costly.
 
-        is_init = os.getpid() == 1  # Every orphan is then our child, so a shell would not help.
-        with ExitStack() as stack:
-            handed_on = fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, 10)  # Clear of the shell's own.
-            stack.callback(os.close, handed_on)
-            reading, writing = os.pipe()
-            stack.callback(os.close, reading)
-            # Written before the sender starts, so this can neither block nor raise SIGPIPE.
-            with open(writing, "wb") as pipe:
-                os.set_blocking(writing, False)
-                pipe.write(json.dumps(settings | {"lock": handed_on}).encode())
-            child = subprocess.Popen(
-                [*(() if is_init else _THROUGH_SHELL), sys.executable, *_ARGUMENTS],
-                stdin=reading,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cwd="/",
-                env=_environment(),
-                pass_fds=[handed_on],
-                start_new_session=True,
+        # A copy with a high number, since the lock's own may be one that the actions replace.
+        copy = None if lock is None else fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, 10)
+        actions: list[tuple[int | str, ...]] = [
+            *((os.POSIX_SPAWN_CLOSE, each) for each in _inheritable_descriptors()),
+            *((os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)),
+            *([] if copy is None else [(os.POSIX_SPAWN_DUP2, copy, _LOCK_DESCRIPTOR)]),
+        ]
+        stays_our_child = orphans_become_zombies()
+        command = [*(() if stays_our_child else _THROUGH_SHELL), _python(), *_ARGUMENTS]
+        try:  # The new group is out of reach of a signal to the program's own.
+            pid = os.posix_spawn(
+                command[0], command, environment, file_actions=actions, setpgroup=0
             )
-        if is_init:
-            child.returncode = 0  # It may outlive us, and that deserves no ResourceWarning.
-            _reap_later(child.pid)
+        finally:
+            if copy is not None:
+                os.close(copy)
+        if stays_our_child:
+            import threading
+
+            with ignoring(RuntimeError):  # Python is exiting, and the container with it.
+                name = "agent-telemetry reaper"
+                threading.Thread(target=_reap, args=[pid], name=name, daemon=True).start()
         else:
-            child.wait()
+            _reap(pid)
 
-    def _reap_later(pid: int) -> None:
-        import threading
+    def _inheritable_descriptors() -> list[int]:
+        found = []
+        with ignoring(OSError):
+            for name in os.listdir("/proc/self/fd" if sys.platform == "linux" else "/dev/fd"):
+                with ignoring(OSError):  # It was the listing's own.
+                    found += [int(name)] if int(name) > 2 and os.get_inheritable(int(name)) else []
+        return found
 
-        def reap() -> None:
-            with suppress(ChildProcessError):  # The program has reaped it.
-                os.waitpid(pid, 0)
-
-        threading.Thread(target=reap, name="agent-telemetry reaper", daemon=True).start()
+    def _reap(pid: int) -> None:
+        with ignoring(ChildProcessError):  # The program has reaped it.
+            os.waitpid(pid, 0)

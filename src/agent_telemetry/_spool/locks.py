@@ -1,17 +1,19 @@
-"""Locks that die with the process that holds them. Each url has two in a folder.
+"""Locks that die with the process that holds them.
 
 WATCHING says that a sender will look at the folder again, so no other need start. SENDING is held
-only while events are on their way, so that `flush` never waits for an idle sender.
+only while events are on their way, so that a program never waits for an idle sender.
 """
 
 import os
 import sys
 import time
 
+from .._records import Record
+from .._signals import ignoring, reraise_if_from_signal
 from .store import PLAIN_FILE
 
 WATCHING, SENDING = "watching", "sending"
-_START_SECONDS = 5  # How long a sender may take to start on Windows, before another is tried.
+_RESERVED_SECONDS = 5  # How long a sender may take to start, before another is tried.
 
 if sys.platform == "win32":
     import msvcrt
@@ -27,49 +29,57 @@ else:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if locked else fcntl.LOCK_UN)
 
 
-def take(folder: str, digest: str, kind: str) -> int | None:
-    """The lock's descriptor, or None if another process has it. Raises OSError if nobody can."""
+class Lock(Record):
+    """An open lock file. On a file system with no locks, such as some NFS, it is open unheld."""
+
+    descriptor: int
+    is_held: bool
+
+    def is_reserved(self) -> bool:
+        """Whether a sender that could not be handed this lock is on its way."""
+        status = os.fstat(self.descriptor)
+        return bool(status.st_size) and abs(time.time() - status.st_mtime) < _RESERVED_SECONDS
+
+    def set_reserved(self, is_reserved: bool) -> None:
+        with ignoring(OSError):  # On a full disk, a second sender does no harm.
+            os.lseek(self.descriptor, 0, os.SEEK_SET)
+            if is_reserved:
+                os.write(self.descriptor, b"1")
+            else:
+                os.ftruncate(self.descriptor, 0)
+
+    def release(self) -> None:
+        try:
+            if self.is_held:
+                _set(self.descriptor, locked=False)  # Closing is not enough after a fork.
+        finally:
+            os.close(self.descriptor)
+
+
+def take(folder: str, digest: str, kind: str, deadline: float = 0) -> Lock | None:
+    """The lock, or None if another process has it until the deadline.
+
+    Raises OSError if its file cannot be opened.
+    """
     path = os.path.join(folder, f"{digest}.{kind}")
+    while (lock := _try_to_take(path)) is None and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return lock
+
+
+def take_reserved(folder: str, digest: str) -> Lock | None:
+    """Take the WATCHING lock that a program has reserved for this sender, once it lets go."""
+    return take(folder, digest, WATCHING, time.monotonic() + _RESERVED_SECONDS)
+
+
+def _try_to_take(path: str) -> Lock | None:
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT | PLAIN_FILE, 0o600)
     try:
         _set(descriptor, locked=True)
-    except BaseException as error:
+    except (BlockingIOError, PermissionError):  # Windows raises the second.
         os.close(descriptor)
-        if isinstance(error, BlockingIOError | PermissionError):  # Windows raises the second.
-            return None
-        raise
-    return descriptor
-
-
-def wait_for(folder: str, digest: str, kind: str, deadline: float) -> int | None:
-    while (descriptor := take(folder, digest, kind)) is None and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return descriptor
-
-
-def reserve(descriptor: int) -> bool:
-    """Keep WATCHING for a sender that we will start. False if one is already on its way.
-
-    Windows cannot hand a lock on, so without this each event of a burst would start a sender.
-    """
-    status = os.fstat(descriptor)
-    if status.st_size and abs(time.time() - status.st_mtime) < _START_SECONDS:
-        return False
-    os.ftruncate(descriptor, 0)
-    os.write(descriptor, b"1")
-    return True
-
-
-def take_over(folder: str, digest: str) -> int | None:
-    """The sender's side of `reserve`."""
-    descriptor = wait_for(folder, digest, WATCHING, time.monotonic() + _START_SECONDS)
-    if descriptor is not None:
-        os.ftruncate(descriptor, 0)
-    return descriptor
-
-
-def release(descriptor: int) -> None:
-    try:
-        _set(descriptor, locked=False)  # Closing is not enough if a fork has copied it.
-    finally:
-        os.close(descriptor)
+        return None
+    except OSError as error:
+        reraise_if_from_signal(error)
+        return Lock(descriptor, False)
+    return Lock(descriptor, True)

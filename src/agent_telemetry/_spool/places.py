@@ -7,6 +7,7 @@ import sys
 from .._machine.proc import read_start
 from .._records import Record
 from .._registry.sandboxes import TEMPORARY_FOLDERS
+from .._signals import ignoring, reraise_if_from_signal
 
 
 class Place(Record):
@@ -31,7 +32,7 @@ def places_for(name: str, directory: str | None) -> list[Place]:
 
 def existing_folders(places: list[Place]) -> list[str]:
     """Each one once, however many links lead to it."""
-    trusted = (place.folder for place in places if _is_private(place.folder))
+    trusted = (place.folder for place in places if is_private(place.folder))
     return sorted({os.path.realpath(folder) for folder in trusted})
 
 
@@ -41,7 +42,7 @@ def prepare(place: Place) -> None:
         if not place.is_temporary:
             _make_parents(place.folder)
         _make_folder(place.folder)
-    if not _is_private(place.folder):
+    if not is_private(place.folder):
         raise PermissionError
 
 
@@ -77,17 +78,22 @@ def _make_parents(folder: str) -> None:
 
 
 def _make_folder(folder: str) -> None:
-    try:
-        os.mkdir(folder, 0o700)
-    except FileExistsError:  # Another run was quicker. Whose it is gets checked afterwards.
-        return
+    with ignoring(FileExistsError):  # Another run was quicker. Whose it is gets checked afterwards.
+        os.mkdir(folder, 0o777 if _is_in_windows_profile(folder) else 0o700)
 
 
-def _is_private(folder: str) -> bool:
+def _is_in_windows_profile(folder: str) -> bool:
+    """A folder there inherits private permissions. Mode 0o700 would shut out Codex's sandbox."""
+    profile = os.environ.get("USERPROFILE") if sys.platform == "win32" else None
+    return bool(profile and folder.lower().startswith(os.path.join(profile, "").lower()))
+
+
+def is_private(folder: str) -> bool:
     """A real folder, which only this user can change. Windows has the profile's own permissions."""
     try:
         status = os.lstat(folder)
-    except OSError:
+    except OSError as error:
+        reraise_if_from_signal(error)
         return False
     if sys.platform == "win32":
         return stat.S_ISDIR(status.st_mode) and status.st_reparse_tag == 0  # No junction.
@@ -109,7 +115,8 @@ def _has_safe_parents(folder: str) -> bool:
                     return False
         except FileNotFoundError:
             continue
-        except OSError:
+        except OSError as error:
+            reraise_if_from_signal(error)
             return False
     return True
 
@@ -119,11 +126,25 @@ def _is_safe(status: os.stat_result) -> bool:
         return True
     if status.st_uid not in (os.geteuid(), 0) and not _is_outside_namespace(status.st_uid):
         return False
-    # Where each user has a group to themselves, the usual umask lets that group write.
-    is_own_group = status.st_gid == os.getegid() == os.geteuid()
-    others = stat.S_IWOTH if is_own_group else stat.S_IWOTH | stat.S_IWGRP
-    is_sticky = status.st_mode & stat.S_ISVTX  # As in /tmp, only an entry's owner can replace it.
-    return bool(stat.S_ISLNK(status.st_mode) or is_sticky or not status.st_mode & others)
+    if stat.S_ISLNK(status.st_mode) or status.st_mode & stat.S_ISVTX:
+        return True  # In a sticky folder, such as /tmp, only an entry's owner can replace it.
+    is_open_to_group = status.st_mode & stat.S_IWGRP and not _is_private_group(status.st_gid)
+    return not (is_open_to_group or status.st_mode & stat.S_IWOTH)
+
+
+def _is_private_group(group_id: int) -> bool:
+    """Whether the user has this group to themselves. The usual umask then lets it write."""
+    if sys.platform == "win32" or group_id != os.getegid():
+        return False
+    if group_id == os.geteuid():
+        return True
+    import grp  # Loaded on first use, since few users need these.
+    import pwd
+
+    with ignoring(KeyError):
+        group, user = grp.getgrgid(group_id), pwd.getpwuid(os.geteuid()).pw_name
+        return group.gr_name == user and set(group.gr_mem) <= {user}
+    return False
 
 
 def _is_outside_namespace(owner: int) -> bool:

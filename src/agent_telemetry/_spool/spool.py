@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import time
+from collections import deque
 from collections.abc import Mapping
 
 from .. import _state
@@ -12,18 +14,26 @@ from .._examine import read_machine
 from .._guard import guard, tell
 from .._outputs.sink import Event
 from .._records import Any, Format
+from .._signals import ignoring
 from .._text import is_set
 from . import store
-from .destination import Destination, option_error
-from .places import Place, existing_folders, places_for
+from .back_off import read_back_off
+from .options import is_seconds, option_error
+from .places import existing_folders, places_for
+from .route import Route
 
-_LONGEST_FLUSH = 86_400  # Seconds. A timer takes no infinity.
+_LONGEST_WAIT = 86_400  # Seconds. A socket takes no infinity.
+# For each process and route, its latest Spool and the paths of the events that it has stored and
+# not waited for. The process is part of the key, since a forked child inherits this.
+_unsettled: dict[tuple[object, ...], tuple[Spool, deque[str]]] = {}
 
 
 class Spool:
-    """An `emit` that stores each event on disk, and has a detached process deliver it.
+    """An `emit` that stores each event on disk, and gets it delivered.
 
-    The program never waits for the network, and nothing is printed. Making one touches nothing.
+    A detached process sends the events, so the program does not wait. Where that process would not
+    survive, as in CI, a short container or a frozen program, the program sends them itself as it
+    ends. Nothing is printed, and making a Spool touches nothing.
     Under `DO_NOT_TRACK` it is off, as with `enabled=False`.
 
     Args:
@@ -35,10 +45,13 @@ class Spool:
         enabled: Whether the user has agreed. If not, only `pending` and `clear` do anything.
         directory: Store under this folder alone. None takes the user's state folder, or a
             temporary one where a sandbox forbids that.
+        wait: The most seconds that the program waits for its own events to be answered, where no
+            sender would survive. 0 never waits.
 
     Raises:
         TypeError: If an argument has the wrong type.
-        ValueError: If the name, the url or a header is malformed, or the format is not known.
+        ValueError: If the name, the url or a header is malformed, the format is not known, or
+            `wait` is no number of at least 0.
     """
 
     __module__ = "agent_telemetry"  # A pickle then names the public module.
@@ -53,33 +66,32 @@ class Spool:
         format: Format = "otlp",
         enabled: bool = True,
         directory: str | os.PathLike[str] | None = None,
+        wait: float = 2,
     ) -> None:
-        if error := option_error(name, url, version, headers, format, enabled, directory):
+        if error := option_error(name, url, version, headers, format, enabled, directory, wait):
             # Any of them may hold a key or a user's name, and error reporters print locals.
-            del name, url, version, headers, format, enabled, directory
+            del name, url, version, headers, format, enabled, directory, wait
             raise error
-        self._destination = Destination(name, url, dict(headers or {}), format)
-        self._version, self._enabled = version, enabled
-        self._directory = None if directory is None else os.fspath(directory)
-        with guard("finding the spool's directory"):  # Now, since the program may change folder.
-            self._directory = self._directory and os.path.abspath(self._directory)
+        folder = ""
+        with ignoring(OSError):  # The working folder has been deleted.
+            folder = os.getcwd()  # Read now, since the program may change folder.
+        self._settings = Route(
+            name, version, url, dict(headers or {}), format, [], store.next_time(), folder
+        )
+        self._enabled, self._wait = enabled, wait
+        self._directory = None if directory is None else os.path.expanduser(directory)
+        if self._directory and not self._directory.startswith("~"):  # That home is not known.
+            self._directory = os.path.normpath(os.path.join(folder, self._directory))
 
     def __call__(self, event: Mapping[str, Any]) -> None:
-        """Store an event, and see that a sender is on its way. This never raises.
+        """Store an event, and see that it gets delivered. This never raises.
 
         Args:
             event: A flat dict. A value that is no string, bool, finite number or None is left out.
         """
         with guard("storing an event"):
-            if not self._is_on():
-                return
-            stamped = {"program_version": self._version, **event}
-            folder = store.add(self._places(), stamped, self._destination.digest())
-            # A run's finish follows its start, and one sender takes both.
-            if folder and self._destination.url and stamped.get("event") != "run_started":
-                from .launch import start_sender  # Loaded on first use, since most runs need none.
-
-                start_sender(self._destination, self._places(), folder, _may_send)
+            if self._is_on(route := self._route()):
+                self._store(route, {"program_version": route.version, **event})
 
     def pending(self) -> list[Event]:
         """What is stored, as for a `telemetry show` command.
@@ -88,20 +100,22 @@ class Spool:
             The events that have not been delivered, oldest first, whatever url they are for.
         """
         with guard("reading the stored events"):
-            entries = store.entries(existing_folders(self._places()))
+            entries = store.entries(existing_folders(self._route().places))
             return [event for event in map(store.read, entries) if event is not None]
         return []
 
     def clear(self) -> None:
-        """Delete the stored events, as for `telemetry off`. This Spool then stays off."""
+        """Delete the stored events, as for `telemetry off`.
+
+        Every Spool of this name and folder that exists now, in any process, then stays off.
+        """
         with guard("deleting the stored events"):
-            if places := self._places():
+            if places := self._route().places:
                 self._enabled = False
-                for folder in existing_folders(places):
-                    store.remove_folder(folder)
+                store.clear(places)
 
     def flush(self, *, timeout: float = 10) -> int:
-        """Deliver now, in this process: in CI, a container or a frozen program.
+        """Deliver everything now, in this process, as for a `telemetry send` command.
 
         It ignores our own back-off, but not a server's `Retry-After`. It sends nothing from a
         sandbox.
@@ -115,37 +129,102 @@ class Spool:
         Raises:
             ValueError: If `timeout` is not a number of at least 0.
         """
-        if not (isinstance(timeout, int | float) and timeout >= 0):
+        if not is_seconds(timeout):
             raise ValueError("timeout must be a number of seconds, such as 10")
-        deadline = time.monotonic() + min(timeout, _LONGEST_FLUSH)
+        deadline = time.monotonic() + min(timeout, _LONGEST_WAIT)
         done_with: set[str] = set()
         with guard("delivering events"):
-            if self._destination.url and self._is_on() and self._waiting() and _may_send():
+            route = self._route()
+            if route.url and self._is_on(route) and _waiting(route) and _may_send():
                 from .delivery import Delivery  # Loaded on first use, since HTTP is costly.
 
-                delivery = Delivery(self._destination, self._places())
+                self._own_events(route).clear()  # The program has now had its wait for them.
+                delivery = Delivery(route, is_flush=True)
                 done_with = delivery.done_with
-                delivery.send_waiting(deadline, despite_back_off=True)
+                delivery.send(deadline)
         with guard("counting the stored events"):
-            return sum(entry.path not in done_with for entry in self._waiting())
+            return sum(entry.path not in done_with for entry in _waiting(self._route()))
         return 0
 
-    def _waiting(self) -> list[store.Entry]:
-        return store.entries_for(existing_folders(self._places()), self._destination.digest())
+    def _store(self, route: Route, event: Event) -> None:
+        path = store.add(route.places, event, route.digest())
+        if path is None:
+            return
+        if route.was_cleared():  # Another process cleared the spool while we wrote.
+            store.remove(path)
+            return
+        self._own_events(route).append(path)
+        kind = event.get("event")
+        # A run's start leaves with its finish.
+        if route.url and kind != "run_started" and not (kind == "run_finished" and self._settle()):
+            from .launch import start_sender  # Loaded on first use, since many runs need none.
 
-    def _places(self) -> list[Place]:
+            start_sender(route, os.path.dirname(path), _may_send)
+
+    def _settle(self) -> bool:
+        """Deliver this process's events if no sender would survive, and say whether that is so."""
+        route = self._route()
+        if not (route.url and self._wait):
+            return False
+        deadline = time.monotonic() + min(self._wait, _LONGEST_WAIT)
+        from .survival import sender_would_survive  # Loaded on first use: a url needs it.
+
+        own = self._own_events(route)
+        paths = [own.popleft() for _ in range(len(own))]
+        if not paths or sender_would_survive():
+            return False
+        if read_back_off(existing_folders(route.places), route.url_digest()).holds():
+            tell("leaving the events for a later run", "the last delivery failed")
+        elif any(map(os.path.exists, paths)) and _may_send():
+            from .delivery import Delivery  # Loaded on first use, since HTTP is costly.
+
+            Delivery(route, own_paths=paths).send(deadline)
+        return True
+
+    def _at_exit(self, own: deque[str]) -> None:
+        if self._is_on(self._route()):
+            self._settle()
+        elif _has_opted_out():  # It was set in mid-run, as from a `.env` file.
+            for path in own:
+                store.remove(path)
+
+    def _own_events(self, route: Route) -> deque[str]:
+        key = (os.getpid(), route.name, route.digest(), self._directory)
+        _, paths = _unsettled.get(key) or (None, deque(maxlen=store.MAX_EVENTS))
+        _unsettled[key] = self, paths
+        return paths
+
+    def _route(self) -> Route:
         # A host's tests must neither send an invented agent nor clear real events.
         if _state.overrides and self._directory is None:
-            return []
-        return places_for(self._destination.name, self._directory)
+            return self._settings
+        return self._settings._replace(places=places_for(self._settings.name, self._directory))
 
-    def _is_on(self) -> bool:
-        opted_out = _state.active.do_not_track or is_set(os.environ.get("DO_NOT_TRACK"))
-        return self._enabled and not opted_out and bool(self._places())
+    def _is_on(self, route: Route) -> bool:
+        return bool(self._enabled and route.places) and not (
+            _has_opted_out() or route.was_cleared()
+        )
+
+
+@atexit.register
+def _settle_at_exit() -> None:
+    for (pid, *_), (spool, own) in list(_unsettled.items()):
+        if pid == os.getpid() and own:
+            with guard("delivering events at exit"):
+                spool._at_exit(own)
+
+
+def _waiting(route: Route) -> list[store.Entry]:
+    return route.waiting(existing_folders(route.places))
+
+
+def _has_opted_out() -> bool:
+    """The variable counts even under `testing.override`, since these events are real."""
+    return _state.active.do_not_track or is_set(os.environ.get("DO_NOT_TRACK"))
 
 
 def _may_send() -> bool:
-    """In a sandbox, even an attempt may prompt the user. It counts with or without an agent."""
+    """Whether we are outside any sandbox. Inside one, even an attempt may prompt the user."""
     registry = _state.registry
     if _state.active.sandboxed or is_sandboxed(registry.agents.values(), read_machine(registry)):
         tell("leaving the events for a later run", "this is a sandbox")

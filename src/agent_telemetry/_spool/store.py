@@ -5,25 +5,27 @@ import os
 import sys
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 
 from .._guard import tell
 from .._outputs.sink import Event
 from .._records import Any, Record
-from .places import Place, prepare
+from .._signals import ignoring, reraise_if_from_signal
+from .places import Place, existing_folders, prepare
 
 VERSION = "v1"
 MAX_EVENT_BYTES = 16 * 1024
 MAX_EVENTS = 10_000
 MAX_BYTES = 20_000_000
-_DAY = 86_400 * 10**9  # In nanoseconds, as all times here are.
-MAX_AGE = 30 * _DAY
+DAY = 86_400 * 10**9  # In nanoseconds, as all times here are.
+MAX_AGE = 30 * DAY
 _PARTIAL = "part"  # The ending of a file that is being written, or whose writer was killed.
 TRIMMED = "trimmed"  # An empty file, touched each time that the bounds are applied.
+CLEARED = "cleared"  # An empty file, touched by `clear()`.
+_SET_ASIDE = 3650 * DAY  # How far ahead the file of an event that failed alone is dated.
 # Binary on Windows. Elsewhere, a pipe in a file's place does not block, and no link is followed.
 PLAIN_FILE = sum(getattr(os, flag, 0) for flag in ("O_BINARY", "O_NONBLOCK", "O_NOFOLLOW"))
 
-_last_order = 0
+_last_time = 0
 
 
 class Entry(Record):
@@ -35,10 +37,18 @@ class Entry(Record):
     version: str
 
 
+def next_time() -> int:
+    """The time now, but later than any given before. Windows' clock is too coarse to order them."""
+    global _last_time
+    now = time.time_ns() // 1000 * 1000  # Windows dates a file more coarsely than nanoseconds.
+    is_set_back = now < _last_time - 10**9
+    _last_time = now if is_set_back else max(now, _last_time + 1000)
+    return _last_time
+
+
 def add(places: list[Place], event: Mapping[Any, Any], digest: str) -> str | None:
-    """Store the event in the first place that takes it, and return that folder."""
-    global _last_order
-    now, event_id = time.time_ns(), os.urandom(16).hex()
+    """Store the event in the first place that takes it, and return its path."""
+    now, event_id = next_time(), os.urandom(16).hex()
     kept = {key: value for key, value in event.items() if isinstance(key, str) and _fits(value)}
     kept |= {"event_id": event_id, "event_time": _rfc3339(now)}
     # A lone surrogate, as from an undecodable file name, would cost the whole batch.
@@ -46,18 +56,18 @@ def add(places: list[Place], event: Mapping[Any, Any], digest: str) -> str | Non
     if len(data) > MAX_EVENT_BYTES:
         tell("dropping an event", "it is over 16 KiB")
         return None
-    order = _last_order = max(now, _last_order + 1)  # Windows' clock is too coarse to order them.
     failure: OSError | str = "there is no folder for it"
     for place in places:
         try:
             prepare(place)
-            _write(os.path.join(place.folder, f"{order:020}-{event_id}-{digest}"), data)
+            path = _write(os.path.join(place.folder, f"{now:020}-{event_id}-{digest}"), data)
         except OSError as error:
+            reraise_if_from_signal(error)
             failure = error
             continue
         if _is_time_to_trim(place.folder, len(data), chance=int(event_id[:4], 16) / 0x10000):
             trim(place.folder)
-        return place.folder
+        return path
     tell("dropping an event that could not be stored", failure)
     return None
 
@@ -68,10 +78,6 @@ def entries(folders: list[str]) -> list[Entry]:
     found = (entry for folder in folders for entry in _entries_in(folder))
     readable = [entry for entry in found if entry.version == VERSION and entry.time >= oldest]
     return sorted(readable, key=lambda entry: entry.time)
-
-
-def entries_for(folders: list[str], digest: str) -> list[Entry]:
-    return [entry for entry in entries(folders) if entry.digest == digest]
 
 
 def read(entry: Entry) -> Event | None:
@@ -86,36 +92,58 @@ def read(entry: Entry) -> Event | None:
     except FileNotFoundError:  # It has just been delivered.
         return None
     except (OSError, ValueError, RecursionError) as error:
+        reraise_if_from_signal(error)
         tell("skipping a damaged event", error)
         return None
     return event
 
 
 def remove(path: str) -> None:
-    with suppress(OSError):  # It has gone, or Windows will not delete it while it is open.
+    with ignoring(OSError):  # It has gone, or Windows will not delete it while it is open.
         os.unlink(path)
 
 
-def remove_folder(folder: str) -> None:
-    """With its locks, so that its sender ends, and nothing of ours stays after an opt-out."""
-    for _ in range(3):  # A sender may make a lock meanwhile, or on Windows have an event open.
-        with suppress(OSError):
-            for name in os.listdir(folder):
-                remove(os.path.join(folder, name))
-            os.rmdir(folder)
-            return
+def set_aside(entry: Entry) -> None:
+    """Mark an event that failed alone, so that the others go first. A date needs no disk space."""
+    with ignoring(OSError):
+        os.utime(entry.path, ns=(later := time.time_ns() + _SET_ASIDE, later))
+
+
+def set_aside_at(entry: Entry) -> int:
+    """A number that orders the events that were set aside, or 0 for any other event."""
+    with ignoring(OSError):
+        if (date := os.lstat(entry.path).st_mtime_ns) - entry.time > _SET_ASIDE // 2:
+            return date
+    return 0
+
+
+def clear(places: list[Place]) -> None:
+    """Delete everything, and leave one dated file that turns the earlier Spools off."""
+    for place in places:
+        with ignoring(OSError):
+            prepare(place)
+            _touch(os.path.join(place.folder, CLEARED))
+            kept = os.path.realpath(os.path.join(place.folder, CLEARED))
+            break
+    else:
+        kept = ""
+    for folder in existing_folders(places):
+        for _ in range(3):  # A sender may make a lock meanwhile, or on Windows have an event open.
+            with ignoring(OSError):
+                for path in {os.path.join(folder, name) for name in os.listdir(folder)} - {kept}:
+                    remove(path)
+                os.rmdir(folder)
 
 
 def trim(folder: str) -> None:
     """Apply the bounds, to the files of every version. The oldest go first."""
     now, count, size = time.time_ns(), 0, 0
-    with suppress(OSError):
-        os.close(os.open(marker := os.path.join(folder, TRIMMED), os.O_CREAT | PLAIN_FILE, 0o600))
-        os.utime(marker, ns=(now, now))
+    with ignoring(OSError):
+        _touch(os.path.join(folder, TRIMMED))
     for entry in sorted(_entries_in(folder), key=lambda entry: -entry.time):
-        with suppress(OSError):
+        with ignoring(OSError):
             count, size = count + 1, size + os.lstat(entry.path).st_size
-        longest = _DAY if entry.version == _PARTIAL else MAX_AGE
+        longest = DAY if entry.version == _PARTIAL else MAX_AGE
         if count > MAX_EVENTS or size > MAX_BYTES or now - entry.time > longest:
             tell("dropping the oldest events", "the spool is full, or they have expired")
             remove(entry.path)
@@ -125,15 +153,19 @@ def _is_time_to_trim(folder: str, size: int, chance: float) -> bool:
     """Trimming reads the whole folder. So do it daily, and about each hundredth of a bound."""
     if chance < 100 * max(1 / MAX_EVENTS, size / MAX_BYTES):
         return True
-    try:
-        return abs(time.time_ns() - os.stat(os.path.join(folder, TRIMMED)).st_mtime_ns) > _DAY
-    except OSError:
-        return True
+    with ignoring(OSError):
+        return abs(time.time_ns() - os.stat(os.path.join(folder, TRIMMED)).st_mtime_ns) > DAY
+    return True
+
+
+def _touch(path: str) -> None:
+    os.close(os.open(path, os.O_CREAT | PLAIN_FILE, 0o600))
+    os.utime(path, ns=(now := next_time(), now))
 
 
 def _entries_in(folder: str) -> list[Entry]:
     found = []
-    with suppress(OSError):
+    with ignoring(OSError):
         for name in os.listdir(folder):
             stem, _, version = name.rpartition(".")
             order, *others = stem.split("-")
@@ -142,16 +174,17 @@ def _entries_in(folder: str) -> list[Entry]:
     return found
 
 
-def _write(stem: str, data: bytes) -> None:
-    """Whole or not at all."""
+def _write(stem: str, data: bytes) -> str:
+    """Write an event's file, whole or not at all, and return its path."""
     partial = f"{stem}.{_PARTIAL}"
     try:
         with open(partial, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(data)
-        os.rename(partial, f"{stem}.{VERSION}")
+        os.rename(partial, path := f"{stem}.{VERSION}")
     except BaseException:
         remove(partial)
         raise
+    return path
 
 
 def _fits(value: object) -> bool:

@@ -5,59 +5,90 @@ It uses `http.client`, since `urllib` follows a redirect, and sends loopback thr
 
 import base64
 import email.utils
-import functools
 import http.client
 import os
+import re
 import ssl
-import sys
 import time
 import urllib.request
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from .._guard import tell
-from .destination import Destination, is_loopback
+from .._signals import ignoring, reraise_if_from_signal
 from .formats import Payload
-from .sockets import TimedSockets
+from .options import is_loopback
+from .route import Route
+from .sockets import Deadline, without_sigpipe
 
-_MACOS_CERTIFICATES = "/etc/ssl/cert.pem"  # The Python from python.org comes with none of its own.
+_BUNDLE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+_ANSWER_BYTES = 4096  # How much of an answer's body is read.
 
 
 class Answer(NamedTuple):
-    status: int  # 0 if there was no answer.
+    """What became of a request."""
+
+    status: int = 0  # 0 if there was no answer.
+    is_accepted: bool = False
     retry_after: int = 0  # Seconds.
+    has_connected: bool = True
+
+    def says_to_stop(self) -> bool:
+        """Whether any other request would fail too, whatever events it held."""
+        return not self.has_connected or self.status == 429 or self.retry_after > 0
 
 
-def post(destination: Destination, payload: Payload, deadline: float) -> Answer:
-    url = urlsplit(destination.url or "")
-    ours = {"Content-Type": payload.content_type, "User-Agent": "agent-telemetry"}
-    given = {name.lower() for name in destination.headers}
-    headers = {name: ours[name] for name in ours if name.lower() not in given} | destination.headers
+def post(route: Route, payload: Payload, until: float) -> Answer:
+    url = urlsplit(route.url or "")
+    ours = {
+        "Content-Type": payload.content_type,
+        "Content-Length": str(len(payload.body)),
+        "User-Agent": "agent-telemetry",
+        "Connection": "close",
+    }
+    given = {name.lower() for name in route.headers}
+    headers = {name: ours[name] for name in ours if name.lower() not in given} | route.headers
     path = (url.path or "/") + (f"?{url.query}" if url.query else "")
+    deadline, has_connected = Deadline(until), False
     try:
-        with TimedSockets(deadline) as sockets, closing(_connection(url)) as connection:
-            # The one way to give `http.client` a socket and keep its tunnel and its TLS.
-            connection._create_connection = sockets.connect  # type: ignore[attr-defined]
+        with without_sigpipe(), closing(_connection(url, route.working_folder)) as connection:
+            deadline.bound(connection)
             connection.connect()
+            has_connected = True
             # A server may answer 413 and hang up while we still write. Its answer counts.
-            with suppress(ConnectionError, ssl.SSLEOFError):
-                connection.request("POST", path, payload.body, headers)
+            with ignoring(ConnectionError, ssl.SSLEOFError):
+                connection.request("POST", path, deadline.pieces(payload.body, connection), headers)
             with connection.getresponse() as response:
-                return Answer(response.status, _seconds(response.getheader("Retry-After", "")))
+                return _answer_of(response)
     except (OSError, ValueError, http.client.HTTPException) as error:
+        reraise_if_from_signal(error)
         tell("delivering events", error)
-        return Answer(0)
+        return Answer(has_connected=has_connected)
 
 
-def _connection(url: SplitResult) -> http.client.HTTPConnection:
+def _answer_of(response: http.client.HTTPResponse) -> Answer:
+    if not 200 <= response.status < 300:
+        tell("delivering events", f"the server answered {response.status}")
+        return Answer(response.status, retry_after=_seconds(response.getheader("Retry-After", "")))
+    body = response.read(_ANSWER_BYTES).decode("utf-8-sig", errors="replace")
+    if body.lstrip().startswith("<"):  # A sign-in page, a firewall or a wrong url.
+        tell("delivering events", "the server answered with a web page")
+        return Answer(response.status)
+    # OTLP does not say which records it rejected, and forbids sending them again.
+    if rejected := re.search(r'"rejected_?log_?records"\s*:\s*"?([1-9][0-9]{0,5})', body, re.I):
+        tell("delivering events", f"the server rejected {int(rejected[1])} of the records it took")
+    return Answer(response.status, is_accepted=True)
+
+
+def _connection(url: SplitResult, working_folder: str) -> http.client.HTTPConnection:
     host = url.hostname or ""
     if url.scheme == "http":
         return http.client.HTTPConnection(host, url.port or 80)
-    port, proxy = url.port or 443, _proxy_for(url)
+    port, proxy, tls = url.port or 443, _proxy_for(url), _tls(working_folder)
     if proxy is None:
-        return http.client.HTTPSConnection(host, port, context=_tls())
-    connection = http.client.HTTPSConnection(proxy.hostname or "", proxy.port or 80, context=_tls())
+        return http.client.HTTPSConnection(host, port, context=tls)
+    connection = http.client.HTTPSConnection(proxy.hostname or "", proxy.port or 80, context=tls)
     headers = {}
     if proxy.username:
         credentials = unquote(f"{proxy.username}:{proxy.password or ''}").encode()
@@ -77,12 +108,15 @@ def _proxy_for(url: SplitResult) -> SplitResult | None:
     return parts
 
 
-@functools.cache
-def _tls() -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    has_own = any(ssl.get_default_verify_paths()[:2])
-    if sys.platform == "darwin" and not has_own and os.path.exists(_MACOS_CERTIFICATES):
-        context.load_verify_locations(_MACOS_CERTIFICATES)
+def _tls(working_folder: str) -> ssl.SSLContext:
+    """A context that trusts the system's certificates, and any bundle that the user names."""
+    import truststore  # Loaded on first use, since only https needs it.
+
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    for bundle in set(filter(None, map(os.environ.get, _BUNDLE_VARIABLES))):
+        path = os.path.join(working_folder, bundle)
+        with ignoring(OSError):  # A missing or damaged bundle leaves the others in force.
+            context.load_verify_locations(*((None, path) if os.path.isdir(path) else (path,)))
     return context
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
+
+from ..._signals import ignoring
 
 _MAX_LAYERS = 32
 
@@ -18,7 +19,7 @@ def served_rule(environ: Mapping[str, Any]) -> str | None:
 
 def matching_rule(app: Any, environ: Mapping[str, Any]) -> str | None:
     """Match the request again, after an exception that Flask let through with no response."""
-    with suppress(Exception):  # Not Flask, or no such route.
+    with ignoring(Exception):  # Not Flask, or no such route.
         url_map = getattr(app, "__self__", app).url_map
         return str(url_map.bind_to_environ(environ).match(return_rule=True)[0].rule)
     return None

@@ -1,37 +1,18 @@
-"""Where events go, and the checks of a Spool's options. No error repeats an argument."""
+"""The checks of a Spool's options. No error repeats an argument."""
 
 import os
 import re
 from collections.abc import Mapping
 
-from .._digest import short_hash
-from .._records import Record
 from .._text import is_name
 
 FORMATS = ("otlp", "ndjson")
-NOWHERE = "none"  # The digest of no url.
-# They reach the sender by a pipe, which must hold them whole. Servers refuse more, too.
+# They reach the sender in a variable, which Windows bounds. Servers refuse more, too.
 _MAX_CHARACTERS = 6000
 # Stricter than `urllib.parse`, whose import would add an eighth to what every run pays us.
 _URL = r"(?P<scheme>https?)://(?P<host>[\w.-]+|\[[\da-fA-F:.]+\])(:(?P<port>\d{1,5}))?([/?#]\S*)?"
 _HEADER_PUNCTUATION = "!#$%&'*+.^_`|~-"
 _FRAMING_HEADERS = ("content-length", "transfer-encoding")
-
-
-class Destination(Record):
-    """Neither the url nor the headers may reach the disk or a command line."""
-
-    name: str
-    url: str | None
-    headers: dict[str, str]
-    format: str
-
-    def __repr__(self) -> str:
-        return f"Destination(name={self.name!r})"
-
-    def digest(self) -> str:
-        """What stands for the url in the names of files."""
-        return NOWHERE if self.url is None else short_hash(self.url)
 
 
 def option_error(
@@ -42,7 +23,9 @@ def option_error(
     format: object,
     enabled: object,
     directory: object,
+    wait: object,
 ) -> Exception | None:
+    """The error to raise for the first wrong option, or None if all are right."""
     if not (
         isinstance(name, str) and name.isascii() and is_name(name.lower()) and name[0].isalnum()
     ):
@@ -66,7 +49,13 @@ def option_error(
         return TypeError("directory must be a path or None")
     if directory is not None and (not (path := str(_as_path(directory))) or "\0" in path):
         return ValueError("directory must name a folder, or be None")
+    if not is_seconds(wait):
+        return ValueError("wait must be a number of seconds, such as 2, or 0 never to wait")
     return _headers_error({} if headers is None else headers, _MAX_CHARACTERS - len(url or ""))
+
+
+def is_seconds(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and value >= 0
 
 
 def is_loopback(host: str) -> bool:
