@@ -177,7 +177,7 @@ class Machine:
         self.temporary_folder = self.temporary / f"agent-telemetry-{user}-{self.name}"
 
     def _options(self, options):
-        return {"url": self.url, "format": "ndjson"} | options
+        return {"url": self.url, "format": "ndjson", "wait": 0} | options
 
     def spool(self, count=0, **options):
         """One in this process, which starts no sender, with events numbered from 0."""
@@ -236,7 +236,7 @@ class Machine:
         """Removing a folder ends its sender. On Windows it goes only once that has ended."""
 
         def is_clean():
-            at.Spool(self.name).clear()
+            at.Spool(self.name).clear()  # This leaves the file `cleared`, which goes next.
             for folder in self.root.rglob("agent-telemetry*"):
                 shutil.rmtree(folder, ignore_errors=True)
             return not self.senders() and not self.folder.exists()
