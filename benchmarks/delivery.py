@@ -1,7 +1,8 @@
 """What delivering one run costs the program: the spool, beside three SDKs.
 
-Each is a new process, measured by the CPU time that it adds to a bare argparse program. It all
-runs in a network namespace, so that no SDK can reach more than our receiver on loopback.
+Each is a new process, measured by the CPU time that it adds to a bare argparse program, or by its
+wall time if it waits. It all runs in a network namespace, so that no SDK can reach more than our
+receiver on loopback. That is also a short container, so a run waits unless it has `wait=0`.
 """
 
 import compileall
@@ -16,7 +17,7 @@ import tempfile
 import threading
 import time
 import venv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -31,7 +32,8 @@ UP, DOWN = "127.0.0.1:4318", "127.0.0.1:4319"
 HOST = "import argparse; argparse.ArgumentParser().parse_args([])"
 SPOOL = """
 import agent_telemetry as at
-spool = at.Spool("cli", version="1.0", url="http://{address}/v1/logs", directory={directory!r})
+spool = at.Spool("cli", version="1.0", url="http://{address}/v1/logs", directory={directory!r},
+                 wait={wait})
 with at.track_run("cli", commands=["build"], details=True, emit=spool): pass
 """
 # Each sends one event, in the cheapest set-up that it documents.
@@ -86,8 +88,8 @@ def _measure(folder: str) -> Iterator[Row]:
     venv.create(folder, symlinks=True)
     cpu_of = functools.partial(_cpu_of, folder)
 
-    def spool(name: str, address: str = UP) -> str:
-        return SPOOL.format(address=address, directory=f"{folder}/{name}")
+    def spool(name: str, address: str = UP, wait: float = 0) -> str:
+        return SPOOL.format(address=address, directory=f"{folder}/{name}", wait=wait)
 
     def only_stores(name: str) -> float:
         """As after a failure, or beside a sender that is there already."""
@@ -112,8 +114,13 @@ def _measure(folder: str) -> Iterator[Row]:
     fill = "with at.track_run('cli', details=True, emit=lambda event: events.append(event)): pass"
     cpu_of(f"{spool('full', DOWN)}events = []\n{fill}\nfor _ in range(10_000): spool(events[0])")
 
-    def delivers(code: str) -> float:
-        before, seconds = Receiver.requests, cpu_of(code)
+    def wall_time_of(code: str) -> float:
+        start = time.perf_counter()
+        cpu_of(code)
+        return time.perf_counter() - start
+
+    def delivers(code: str, measure: Callable[[str], float] = cpu_of) -> float:
+        before, seconds = Receiver.requests, measure(code)
         assert Receiver.requests > before
         return seconds
 
@@ -134,6 +141,13 @@ def _measure(folder: str) -> Iterator[Row]:
     against = f"the cheapest SDK, {cheapest}"
     for work in ours:
         yield compare(work, against, added[work], added[cheapest])
+    waiting = {
+        "ours": lambda: delivers(spool("waited", wait=2), wall_time_of),
+        "theirs": lambda: delivers(SDKS[cheapest], wall_time_of),
+    }
+    wall = interleave(waiting, ROUNDS)
+    assert not any(Path(folder, "waited").rglob("*.v1"))
+    yield compare("A whole run that waits, in wall time", against, wall["ours"], wall["theirs"])
     for name in others:
         yield compare(f"For scale: a run with {name}", against, added[name], added[cheapest])
     yield compare(
