@@ -35,9 +35,8 @@ def main(route: dict[str, Any], folder: str, lock_descriptor: int | None) -> Non
 
 
 def _send(route: Route, folder: str, lock_descriptor: int | None) -> None:
-    from .delivery import (
-        Delivery,
-    )  # It is slow to load, and leaving the program's session is urgent.
+    # It is slow to load, so it comes after we have left the program's session.
+    from .delivery import Delivery
 
     born, delivery = time.monotonic(), Delivery(route)
     if route.was_cleared():

@@ -26,6 +26,7 @@ _LONGEST_WAIT = 86_400  # Seconds. A socket takes no infinity.
 # For each process and route, its latest Spool and the paths of the events that it has stored and
 # not waited for. The process is part of the key, since a forked child inherits this.
 _unsettled: dict[tuple[object, ...], tuple[Spool, deque[str]]] = {}
+_is_exiting = False  # Our exit handler has run, though some of the program's own may follow.
 
 
 class Spool:
@@ -155,8 +156,10 @@ class Spool:
             return
         self._own_events(route).append(path)
         kind = event.get("event")
-        # A run's start leaves with its finish.
-        if route.url and kind != "run_started" and not (kind == "run_finished" and self._settle()):
+        if not route.url or kind == "run_started":  # A run's start leaves with its finish.
+            return
+        may_be_last = kind == "run_finished" or _is_exiting
+        if not (may_be_last and self._settle()):
             from .launch import start_sender  # Loaded on first use, since many runs need none.
 
             start_sender(route, os.path.dirname(path), _may_send)
@@ -208,6 +211,8 @@ class Spool:
 
 @atexit.register
 def _settle_at_exit() -> None:
+    global _is_exiting
+    _is_exiting = True
     for (pid, *_), (spool, own) in list(_unsettled.items()):
         if pid == os.getpid() and own:
             with guard("delivering events at exit"):
