@@ -33,7 +33,7 @@ test-mcp1: .venv-mcp1/ready
 test-mcp-lowest: .venv-mcp-lowest/ready
 	.venv-mcp-lowest/bin/python -m pytest tests/mcp_servers/test_early_sdks.py
 
-# Freezes the example CLI with Nuitka and PyInstaller. Needs a C compiler.
+# Freezes the example CLI with Nuitka and PyInstaller, and runs it with uvx. Needs a C compiler.
 test-packagers: .venv-packagers/ready
 	.venv-packagers/bin/python -m pytest -m packagers tests/test_packagers.py
 
@@ -125,8 +125,8 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 .venv-mcp-lowest/ready: pyproject.toml
 	$(call environment,--editable . mcp==1.2.0 "pydantic<2.12" uvicorn hypothesis pytest)
 
-.venv-packagers/ready: pyproject.toml
-	$(call environment,--editable . nuitka patchelf pyinstaller hypothesis pytest)
+.venv-packagers/ready: pyproject.toml Makefile
+	$(call environment,--editable . nuitka patchelf pyinstaller uv hypothesis pytest)
 
 .venv-probe/ready: pyproject.toml Makefile
 	$(call environment,".[otel]" uv "mcp>=2" fastapi python-json-logger requests uvicorn \

@@ -338,5 +338,6 @@ def test_whatever_catches_more_than_exception_raises_it_again():
         if isinstance(node, ast.ExceptHandler)
         and (node.type is None or re.search("Base|Exit|Interrupt|Cancel", ast.unparse(node.type)))
         and ast.unparse(node.body[-1]) != "raise"
+        and "throw" not in ast.unparse(node.body[-1])  # That raises it in the host's generator.
     ]
     assert swallowing == ["main.py"]  # Our own command, which returns argparse's status.

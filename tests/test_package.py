@@ -34,7 +34,7 @@ PUBLIC = {
         "surface sandboxed network_blocked",
         "Process": "name exe argv pid",
         "Spool": "(name, *, url=None, version=None, headers=None, format='otlp', enabled=True, "
-        "directory=None)",
+        "directory=None, wait=2)",
         "capabilities": "(name=None)",
         "conversation_id": "()",
         "current": "()",

@@ -108,7 +108,7 @@ def test_ndjson_in_clickhouse_gives_the_known_answer_despite_repeats(clickhouse,
     table, query = blocks("sql", section="ClickHouse")
     (recipe,) = blocks("python", section="ClickHouse")
     recipe = recipe.replace("https://clickhouse.example.com", clickhouse.url)
-    destination = python(f"{recipe}print(spool._destination.url, spool._destination.format)")
+    destination = python(f"{recipe}print(spool._settings.url, spool._settings.format)")
 
     with consenting_user(*destination.split()) as env:
         play(SHIPIT, env)  # There is no table yet, so every event waits.

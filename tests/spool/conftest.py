@@ -1,8 +1,10 @@
 import os
+import subprocess
 import sys
 
+import psutil
 import pytest
-from spooling import Machine, Proxy, Receiver, write_certificate
+from spooling import Machine, Proxy, Receiver, container, write_certificate
 from support import clean_env
 
 
@@ -26,6 +28,17 @@ def machine(tmp_path, receiver, monkeypatch):
     yield made
     receiver.released.set()
     made.tidy()
+
+
+@pytest.fixture
+def docker_exec(machine):
+    """The start of a command that runs the rest in a container that goes on, from outside it."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*container(), "sh", "-c", "echo; cat; true"], **pipes) as outer:
+        outer.stdout.readline()
+        [first] = psutil.Process(outer.pid).children()
+        kinds = ["--user", "--pid", "--mount", "--preserve-credentials"]
+        yield ["nsenter", f"--target={first.pid}", f"--wd={machine.work}", *kinds]
 
 
 @pytest.fixture(scope="session")

@@ -21,7 +21,7 @@ import psutil
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from support import PATIENCE, clean_env, copy_package, eventually, needs_linux, run
+from support import PATIENCE, clean_env, copy_package, eventually, namespace, needs_linux, run
 
 import agent_telemetry as at
 
@@ -29,6 +29,14 @@ FAR_HOST = "telemetry.test"  # Only our proxy knows it, so nothing looks it up.
 FAR_URL = f"https://{FAR_HOST}/v1/logs"
 STRICT = ("-X", "dev", "-W", "error")
 sees_senders = needs_linux("finds a sender through /proc")
+needs_containers = needs_linux("needs a process namespace")
+# A sender with these times ends only when its folder goes, however slow the machine is.
+FOR_EVER = dict.fromkeys(["IDLE_SECONDS", "WATCH_SECONDS", "LIFE_SECONDS"], 10 * PATIENCE)
+
+
+def container():
+    """The start of a command that runs the rest as process 1, with which every other one dies."""
+    return namespace("--pid", "--kill-child", "--mount-proc")
 
 
 class Request(NamedTuple):

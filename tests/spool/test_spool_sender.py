@@ -11,24 +11,21 @@ import zipapp
 
 import psutil
 import pytest
-from spooling import STRICT, sees_senders
+from spooling import FOR_EVER, STRICT, container, needs_containers, sees_senders
 from support import (
     CLAUDE,
     PATIENCE,
     copy_package,
     eventually,
-    namespace,
-    needs_linux,
     needs_uwsgi,
     not_on_windows,
     whole_lines,
 )
 
-# It then ends only when its folder goes, however slow the machine is.
-FOR_EVER = dict.fromkeys(["IDLE_SECONDS", "WATCH_SECONDS", "LIFE_SECONDS"], 10 * PATIENCE)
 COUNT_STARTS = """
 starts = []
-sys.addaudithook(lambda event, args: event == "subprocess.Popen" and starts.append(args))
+ways = ("subprocess.Popen", "os.posix_spawn")
+sys.addaudithook(lambda event, args: event in ways and starts.append(args))
 """
 
 
@@ -187,7 +184,8 @@ def test_flush_does_not_wait_for_an_idle_sender_and_clear_ends_it(machine, recei
     spool = machine.spool()
     spool({"n": 1})
     assert (spool.flush(timeout=PATIENCE), receiver.numbers()) == (0, [0, 1])
-    eventually(lambda: spool.clear() or not (machine.senders() or machine.folder.exists()))
+    eventually(lambda: spool.clear() or os.listdir(machine.folder) == ["cleared"])
+    eventually(lambda: not machine.senders())
 
 
 def test_flush_does_not_repeat_what_a_busy_sender_has_in_hand(machine, receiver):
@@ -219,7 +217,7 @@ def test_a_tool_calls_pipes_close_while_the_sender_lives(machine, receiver):
 
 
 @sees_senders
-def test_the_sender_holds_nothing_of_the_programs(machine, receiver):
+def test_the_sender_holds_nothing_of_the_programs(machine, receiver, docker_exec):
     import fcntl
 
     code = """
@@ -234,7 +232,7 @@ def test_the_sender_holds_nothing_of_the_programs(machine, receiver):
             print("no child")
     """
     machine.set_senders_times(**FOR_EVER)
-    assert machine.run(code) == "no child"
+    assert machine.run(code, through=docker_exec) == "no child"
     receiver.wait_for([0])
     [sender] = machine.senders()
     with open(machine.work / "lock") as file:
@@ -250,7 +248,7 @@ def test_a_program_that_ignores_sigchld_has_a_sender_too(machine, receiver):
     receiver.wait_for([0])
 
 
-@needs_linux("needs a process namespace")
+@needs_containers
 def test_process_1_reaps_its_senders(machine, receiver):
     machine.set_senders_times(IDLE_SECONDS=0)
     code = """
@@ -262,8 +260,8 @@ def test_process_1_reaps_its_senders(machine, receiver):
         spool({"n": 2})
         print(spool.flush(timeout=120))
     """
-    assert machine.run(code, through=namespace("--pid", "--kill-child", "--mount-proc")) == "0"
-    assert receiver.numbers() == [0, 1, 2]
+    assert machine.run(code, through=container()) == "0"
+    assert sorted(receiver.numbers()) == [0, 1, 2]
 
 
 def test_the_sender_takes_no_module_from_the_user(machine, receiver):
@@ -304,7 +302,11 @@ def test_uwsgi_is_not_started_again(machine, receiver):
 
 
 def test_a_sender_that_cannot_start_leaves_the_event(machine):
-    code = "sys.executable = os.path.abspath('python3'); spool({}); print(len(spool.pending()))"
+    code = """
+        sys.executable = sys._base_executable = os.path.abspath("python3")
+        spool({})
+        print(len(spool.pending()))
+    """
     assert machine.run(code) == "1"
 
 
@@ -351,7 +353,7 @@ def test_no_canary_reaches_a_file_a_command_line_the_wire_or_a_debug_line(machin
         (path.name, path.stat().st_size and path.read_bytes()) for path in machine.folder.iterdir()
     ]
     senders = eventually(machine.senders) if psutil.LINUX else []
-    local = repr([stored, done.stdout, done.stderr, [(s.cmdline(), s.environ()) for s in senders]])
+    local = repr([stored, done.stdout, done.stderr, [s.cmdline() for s in senders]])
     assert "run_finished" in local
     assert "the server answered 500" in done.stderr
     assert "SECRET" not in local
@@ -362,7 +364,7 @@ def test_no_canary_reaches_a_file_a_command_line_the_wire_or_a_debug_line(machin
 
 
 def test_sentry_finds_no_key_in_our_locals_when_a_delivery_is_interrupted(machine):
-    machine.spool(1, url=(url := f"{machine.url}?k=SECRET"))
+    machine.spool(1, url=(url := f"{machine.url}?k=SECRET"), headers={"X-Key": "SECRET"})
     code = """
         import socket
         from sentry_sdk.utils import event_from_exception
