@@ -99,9 +99,10 @@ def test_the_readmes_cli_delivers_its_real_command(mistake, status, receiver, en
     assert arrived(receiver) == events_of("build", status)
 
 
-def test_the_flush_recipe_delivers_where_no_sender_can_start(receiver, env, tmp_path):
-    arguments = as_the_page_runs("docs/delivery.md", "flushing.py", receiver, tmp_path)
-    frozen = "import runpy, sys; sys.frozen = True; del sys.argv[0]; runpy.run_path(sys.argv[0])"
+def test_the_readmes_cli_delivers_where_no_sender_can_start(receiver, env, tmp_path):
+    arguments = as_the_page_runs("README.md", "my_cli.py", receiver, tmp_path)
+    frozen = "import runpy, sys; sys.frozen = True; del sys.argv[0]; "
+    frozen += "runpy.run_path(sys.argv[0], run_name='__main__')"
     run(sys.executable, "-c", frozen, *arguments, env=env, cwd=tmp_path)
     assert arrived(receiver) == events_of("build", 0)
 
