@@ -6,7 +6,7 @@ import time
 
 import pytest
 from spooling import Receiver
-from support import PATIENCE, free_port, not_on_windows
+from support import PATIENCE, eventually, free_port, not_on_windows
 
 from agent_telemetry._spool import back_off
 
@@ -34,10 +34,10 @@ def test_a_server_that_refuses_everything_costs_no_event(machine, receiver, stat
     receiver.answer, spool = status, machine.spool(20)
     assert flush(spool) == 20
     sizes = [len(request.events()) for request in receiver.requests]
-    assert sizes == ([20, 1] if status in (400, 413, 422) else [20])
+    assert sizes == ([20] if status == 429 else [20, 1, 1])
     receiver.answer = 200
     assert flush(spool) == 0
-    assert receiver.numbers() == list(range(20))
+    assert sorted(receiver.numbers()) == list(range(20))
     assert not list(machine.folder.glob("*.backoff"))
 
 
@@ -45,7 +45,7 @@ def test_a_server_that_refuses_everything_costs_no_event(machine, receiver, stat
 def test_a_redirect_is_not_followed(machine, receiver, status):
     with Receiver() as other:
         receiver.answer, receiver.answer_headers = status, {"Location": other.url}
-        assert (flush(machine.spool(2)), len(receiver.requests), other.requests) == (2, 1, [])
+        assert (flush(machine.spool(2)), len(receiver.requests), other.requests) == (2, 3, [])
 
 
 def test_a_server_that_is_down_costs_no_event(machine):
@@ -60,25 +60,98 @@ def test_nor_does_one_that_hangs_up_or_speaks_no_http(machine, receiver, answer)
 
 
 @pytest.mark.parametrize("status", [400, 413, 422])
-@pytest.mark.parametrize("bad", [{0}, {7, 8}, {18}, set(range(19))])
+@pytest.mark.parametrize("bad", [{0}, {7, 8}, {18}, {19}])
 def test_only_an_event_that_is_refused_alone_is_dropped(machine, receiver, status, bad):
     receiver.answer = lambda request: status if bad & {e["n"] for e in request.events()} else 200
     assert flush(machine.spool(20)) == 0
     assert sorted(receiver.numbers()) == sorted(set(range(20)) - bad)
 
 
-def test_a_bad_newest_event_waits_for_a_good_one(machine, receiver):
-    receiver.answer = lambda request: 400 if b'"n":1,' in request.body else 200
-    spool = machine.spool(2)
-    assert flush(spool) == 2
-    spool({"n": 2})
-    assert (flush(spool), sorted(receiver.numbers())) == (0, [0, 2])
+def test_many_refused_events_all_go_in_the_end(machine, receiver):
+    receiver.answer = lambda request: 400 if b'"n":' in request.body else 200
+    spool = machine.spool(20)
+    for _ in range(8):
+        spool({"is_good": True})
+        left = flush(spool)
+    assert (left, len(receiver.events())) == (0, 8)
 
 
-def test_an_outage_in_the_middle_of_a_split_drops_nothing(machine, receiver):
-    answers = iter([400, 200, 400, 503])
-    receiver.answer = lambda _: next(answers)
+def test_a_lone_refused_event_stays_until_another_is_accepted(machine, receiver):
+    receiver.answer = lambda request: 400 if b'"n":0,' in request.body else 200
+    spool = machine.spool(1)
+    assert (flush(spool), flush(spool)) == (1, 1)
+    spool({"n": 1})
+    assert (flush(spool), receiver.numbers()) == (0, [1])
+
+
+@pytest.mark.parametrize("status", [400, 503])
+def test_an_outage_in_the_middle_of_a_delivery_drops_nothing(machine, receiver, status):
+    answers = iter([400, 200])
+    receiver.answer = lambda _: next(answers, status)
     assert flush(machine.spool(8)) == 7
+
+
+@pytest.mark.parametrize("status", [403, 500, 503])
+@pytest.mark.parametrize("bad", [0, 10, 19])
+def test_an_event_that_always_fails_is_kept_and_holds_no_other_back(machine, receiver, status, bad):
+    receiver.answer = lambda request: status if b'"n":%d,' % bad in request.body else 200
+    spool = machine.spool(20)
+    assert (flush(spool), [event["n"] for event in spool.pending()]) == (1, [bad])
+    spool({"n": 20})
+    assert (flush(spool), receiver.numbers()[-1]) == (1, 20)
+
+
+def test_a_refused_event_from_a_clock_that_ran_ahead_holds_no_other_back(machine, receiver):
+    spool = machine.spool(5)
+    (machine.folder / min(machine.folder.glob("*.v1")).name.replace("0", "1", 1)).write_text(
+        '{"event_id":"ahead","n":-1}'
+    )
+    receiver.answer = lambda request: 400 if b"ahead" in request.body else 200
+    assert (flush(spool), sorted(receiver.numbers())) == (0, list(range(5)))
+
+
+def test_a_firewall_that_forbids_large_bodies_costs_no_event(machine, receiver):
+    receiver.answer = lambda request: 403 if len(request.body) > 1000 else 200
+    assert (flush(machine.spool(60)), sorted(receiver.numbers())) == (0, list(range(60)))
+
+
+def test_a_batch_that_timed_out_is_smaller_in_the_next_delivery(machine, receiver):
+    receiver.answer, spool = receiver.hang, machine.spool(40)
+    eventually(lambda: spool.flush(timeout=0.3) == 40 and receiver.requests)
+    receiver.answer = 200
+    assert flush(spool) == 0
+    assert [event["n"] for event in receiver.accepted[0].events()] == [38, 39]
+    assert not list(machine.folder.glob("*.batch"))
+
+
+def answer_with(receiver, body):
+    def reply(handler, size):
+        handler.rfile.read(size)
+        handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+        return True
+
+    receiver.before_body = reply
+
+
+@pytest.mark.parametrize(
+    ("body", "left"),
+    [
+        *((page, 2) for page in [b"<html>", b"\r\n <!DOCTYPE html>", b"\xef\xbb\xbf<html>"]),
+        *((other, 0) for other in [b"{}", b"ok", b'{"text":"<b>"}', b"\xff"]),
+    ],
+)
+def test_a_web_page_is_no_acknowledgement(machine, receiver, body, left):
+    answer_with(receiver, body)
+    assert flush(machine.spool(2)) == left
+
+
+@pytest.mark.parametrize(("count", "is_told"), [(b'"2"', True), (b"2", True), (b'"0"', False)])
+def test_rejected_records_are_told_of_and_not_sent_again(machine, receiver, count, is_told):
+    answer_with(receiver, b'{"partialSuccess":{"rejectedLogRecords":%s}}' % count)
+    machine.spool(3)
+    command = machine.command("print(spool.flush(timeout=120))", format="otlp")
+    done = machine.execute(*command, env={"AGENT_TELEMETRY_DEBUG": "1"})
+    assert (done.stdout.strip(), "rejected 2 of the records" in done.stderr) == ("0", is_told)
 
 
 @not_on_windows("Windows may discard an answer that a reset follows")
@@ -95,14 +168,18 @@ def test_a_413_counts_when_the_server_hangs_up_on_the_body(machine, receiver, mo
     assert (flush(spool), sorted(receiver.numbers())) == (0, list(range(50)))
 
 
-@pytest.mark.parametrize(("count", "size"), [(1001, 0), (130, 15_000)])
-def test_a_batch_is_at_most_500_events_and_under_a_megabyte(machine, receiver, count, size):
+@pytest.mark.parametrize(
+    ("count", "size", "sizes"),
+    [(1001, 0, [32, 64, 128, 256, 500, 21]), (130, 15_000, [32, 59, 39])],
+)
+def test_batches_double_up_to_500_events_or_a_megabyte(machine, receiver, count, size, sizes):
     spool = machine.spool()
     for n in range(count):
         spool({"n": n, "pad": "x" * size})
-    assert (flush(spool), receiver.numbers()) == (0, list(range(count)))
-    assert len(receiver.requests) == 3
-    assert all(len(each.body) < 10**6 and len(each.events()) <= 500 for each in receiver.requests)
+    assert (flush(spool), sorted(receiver.numbers())) == (0, list(range(count)))
+    assert receiver.numbers()[:32] == list(range(count - 32, count))  # The newest go first.
+    assert [len(each.events()) for each in receiver.requests] == sizes
+    assert all(len(each.body) < 10**6 for each in receiver.requests)
 
 
 def test_clear_stops_the_batches_that_have_not_left(machine, receiver):
@@ -141,6 +218,13 @@ def test_retry_after_holds_for_flush_and_for_later_runs(machine, receiver, form)
 def test_an_odd_retry_after(machine, receiver, value, seconds):
     receiver.answer, receiver.answer_headers = 429, {"Retry-After": value}
     assert (flush(machine.spool(1)), waits(machine)[1]) == (1, seconds)
+
+
+def test_a_wait_that_cannot_be_written_has_the_same_limit(tmp_path):
+    folders = [str(tmp_path / "missing")]
+    for _ in range(12):
+        back_off.note_failure(folders, "url", 0)
+    assert back_off.read_back_off(folders, "url").ours == 600
 
 
 def test_a_damaged_back_off_file_counts_as_none(machine, receiver):

@@ -1,11 +1,13 @@
 """Where events are stored, whom we trust there, and the sandboxes."""
 
+import errno
 import os
 import shutil
 import stat
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from spooling import Machine
@@ -68,6 +70,46 @@ def test_a_directory_is_the_only_place_even_after_a_change_of_folder(machine):
     assert folders_with_events(machine) == {machine.folder}
 
 
+def test_a_tilde_in_a_directory_is_the_home(machine):
+    machine.run(STORE, directory="~/a", env={"USERPROFILE": str(machine.home)})
+    assert [folder.parent for folder in folders_with_events(machine)] == [machine.home / "a"]
+    assert list(machine.work.iterdir()) == []
+
+
+@needs_owners
+@pytest.mark.parametrize(("members", "is_used"), [([], True), (["me"], True), (["other"], False)])
+def test_a_home_that_its_group_can_write_is_used_if_the_group_is_private(
+    machine, monkeypatch, members, is_used
+):
+    monkeypatch.setattr("pwd.getpwuid", lambda _: SimpleNamespace(pw_name="me"))
+    monkeypatch.setattr("grp.getgrgid", lambda _: SimpleNamespace(gr_name="me", gr_mem=members))
+    os.chown(machine.home, -1, os.getegid())
+    machine.home.chmod(0o775)
+    machine.spool(1)
+    assert (folders_with_events(machine) == {machine.folder}) == is_used
+
+
+@pytest.mark.parametrize(("folder", "mode"), [("Me/a", 0o777), ("me2/a", 0o700), ("a", 0o700)])
+def test_a_folder_in_a_windows_profile_inherits_its_permissions(monkeypatch, folder, mode):
+    """Windows is simulated. There, mode 0o700 replaces the permissions that a folder inherits."""
+    modes = []
+    with monkeypatch.context() as patch:
+        patch.setenv("USERPROFILE", os.path.abspath("me"))
+        patch.setattr(places, "sys", SimpleNamespace(platform="win32"))
+        patch.setattr(os, "mkdir", lambda _, mode: modes.append(mode))
+        places._make_folder(os.path.abspath(folder))
+    assert modes == [mode]
+
+
+@not_on_windows("Windows has no flock")
+def test_a_folder_that_cannot_be_locked_is_sent_from(machine, receiver, monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOLCK, "no locks")
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    assert (machine.spool(2).flush(timeout=PATIENCE), receiver.numbers()) == (0, [0, 1])
+
+
 def test_with_nowhere_to_write_the_event_is_lost_silently(machine):
     (machine.work / "file").touch()
     assert machine.run("spool({}); print(spool.flush())", directory="file") == "0"
@@ -82,7 +124,7 @@ def test_a_temporary_folder_stands_in_and_is_read_later(machine, receiver):
     spool({"n": 1})
     assert (spool.flush(timeout=PATIENCE), receiver.numbers()) == (0, [0, 1])
     spool.clear()
-    assert machine.files() == []
+    assert machine.files() == [machine.folder / "cleared"]
 
 
 def test_the_working_folder_is_never_used(machine):
@@ -199,7 +241,18 @@ def test_a_full_disk_harms_neither_the_program_nor_the_stored_events(machine, re
     through = [*namespace("--mount"), "sh", "-c", mount, "sh"]
     stored, partial, left = map(int, machine.run(code, through=through, directory="disk").split())
     assert 0 < stored < 100
-    assert (partial, left, receiver.numbers()) == (0, 0, list(range(stored)))
+    assert (partial, left, sorted(receiver.numbers())) == (0, 0, list(range(stored)))
+
+
+@needs_linux("mounts a small disk")
+def test_retry_after_holds_for_later_runs_on_a_full_disk(machine, receiver):
+    receiver.answer, receiver.answer_headers = 429, {"Retry-After": "600"}
+    twice = 'mount -t tmpfs -o size=64k,mode=700 none disk && "$@" && "$@"'
+    (machine.work / "disk").mkdir()
+    code = "sys.frozen = True; [spool({}) for _ in range(100)]; spool.flush(timeout=120)"
+    through = [*namespace("--mount"), "sh", "-c", twice, "sh"]
+    machine.run(code, through=through, directory="disk", wait=0)
+    assert len(receiver.requests) == 1
 
 
 SEND = "spool({'n': 0}); print(bool(at.current()), spool.flush())"

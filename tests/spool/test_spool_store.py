@@ -51,6 +51,7 @@ def plant(folder, count, *, age=0, size=0, ending="v1"):
         ({"enabled": "false"}, TypeError, "True or False"),
         ({"directory": b"/a"}, TypeError, "directory must be a path"),
         ({"directory": ""}, ValueError, "directory must name a folder"),
+        *(({"wait": wait}, ValueError, "number of seconds") for wait in [-1, None, True, "2"]),
         ({"headers": [("a", "b")]}, TypeError, "mapping of strings"),
         ({"headers": {"a": None}}, TypeError, "mapping of strings"),
         ({"headers": {"a": "b\r\nc: d"}}, ValueError, "one line of ASCII"),
@@ -75,7 +76,7 @@ def test_a_wrong_timeout_raises(machine, timeout):
 )
 def test_making_a_spool_and_reading_it_create_nothing(machine, url):
     spool = machine.spool(url=url)
-    assert (spool.pending(), spool.flush(timeout=float("inf")), spool.clear()) == ([], 0, None)
+    assert (spool.pending(), spool.flush(timeout=float("inf"))) == ([], 0)
     assert [*machine.home.iterdir(), *machine.temporary.iterdir()] == []
 
 
@@ -212,7 +213,7 @@ def test_off_stores_sends_and_deletes_nothing_but_shows_and_clears(machine, rece
     assert machine.run("spool({}); print(spool.flush(), len(spool.pending()))", **off) == "1 1"
     assert (machine.files(), machine.senders(), receiver.requests) == (files, [], [])
     machine.run("spool.clear()", **off)
-    assert not machine.folder.exists()
+    assert machine.files() == [machine.folder / "cleared"]
 
 
 def test_do_not_track_counts_when_it_is_set_late(machine, monkeypatch):
@@ -227,7 +228,7 @@ def test_clear_inside_a_run_stops_that_runs_finish_and_spares_the_programs_files
     (settings := machine.folder.parent / "settings").touch()
     with at.track_run("a", emit=spool):
         spool.clear()
-    assert machine.files() == [settings]
+    assert machine.files() == [machine.folder / "cleared", settings]
 
 
 def test_under_override_only_a_spool_with_a_directory_does_anything(machine, receiver):
@@ -256,7 +257,7 @@ def test_the_debug_lines_say_once_what_was_dropped_or_refused(machine, receiver)
     done = machine.execute(*machine.command(code), env={"AGENT_TELEMETRY_DEBUG": "1"})
     assert [line.removeprefix("agent-telemetry: ") for line in done.stderr.splitlines()] == [
         "dropping an event: it is over 16 KiB",
-        "leaving the events for flush(): this program is frozen or embedded",
+        "starting no sender: this program is frozen or embedded",
         "delivering events: the server answered 429",
         "leaving the events for later: the server has asked us to wait",
     ]

@@ -3,14 +3,18 @@
 import base64
 import json
 import shutil
+import socket
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from google.protobuf import json_format
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from spooling import FAR_HOST, FAR_URL, Receiver
 from support import PATIENCE, eventually
+
+from agent_telemetry._spool import sockets
 
 FLUSH = "sys.frozen = True; spool({'n': 0}); print(spool.flush(timeout=120))"
 MINUTE = 60 * 10**9
@@ -54,18 +58,55 @@ def test_otlp_is_what_the_protocol_defines(machine, receiver):
 
 @pytest.mark.parametrize(("age", "is_redated"), [(20, False), (31, True), (-60, True)])
 def test_a_late_record_is_dated_when_it_is_sent(machine, receiver, monkeypatch, age, is_redated):
-    now = time.time_ns()
+    now = time.time_ns() // 1000 * 1000
     with monkeypatch.context() as patch:
-        patch.setattr("agent_telemetry._spool.store._last_order", 0)
+        patch.setattr("agent_telemetry._spool.store._last_time", 0)
         patch.setattr(time, "time_ns", lambda: now - age * MINUTE)
         spool = machine.spool(1, format="otlp")
     [stored] = spool.pending()
     spool.flush(timeout=PATIENCE)
     [record] = parse_otlp(receiver.requests[0])[0].scope_logs[0].log_records
     assert record.observed_time_unix_nano >= now
-    expected = record.observed_time_unix_nano if is_redated else now - age * MINUTE
-    assert record.time_unix_nano == expected
+    if is_redated:
+        assert now <= record.time_unix_nano <= time.time_ns()
+    else:  # Making the Spool took the first microsecond.
+        assert record.time_unix_nano == now - age * MINUTE + 1000
     assert values(record.attributes)["event_time"] == stored["event_time"]
+
+
+def make_older(machine, minutes):
+    for path in list(machine.folder.glob("*.v1")):
+        stored_at, rest = path.name.split("-", 1)
+        path.rename(path.with_name(f"{int(stored_at) - minutes * MINUTE:020}-{rest}"))
+
+
+def test_late_records_each_get_a_time_of_their_own(machine, receiver):
+    spool = machine.spool(30, format="otlp")
+    make_older(machine, 60)
+    spool.flush(timeout=PATIENCE)
+    records = parse_otlp(receiver.requests[0])[0].scope_logs[0].log_records
+    assert len({record.time_unix_nano for record in records}) == 30
+
+
+def test_an_event_goes_only_with_its_own_headers(machine, receiver):
+    spools = [machine.spool(headers=each) for each in ({"Key": "live"}, {"Key": "staging"}, None)]
+    for n, spool in enumerate(spools):
+        spool({"n": n})
+    assert [spool.flush(timeout=PATIENCE) for spool in reversed(spools)] == [0, 0, 0]
+    assert [each.headers["Key"] for each in receiver.requests] == [None, "staging", "live"]
+    assert receiver.numbers() == [2, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("version", "hours", "sent"), [("2", 25, [0]), ("2", 23, []), ("1", 25, [])]
+)
+def test_another_versions_event_takes_the_new_key_after_a_day(
+    machine, receiver, version, hours, sent
+):
+    machine.spool(1, version="1", headers={"Key": "old"})
+    make_older(machine, 60 * hours)
+    machine.spool(version=version, headers={"Key": "new"}).flush(timeout=PATIENCE)
+    assert receiver.numbers() == sent
 
 
 def test_ndjson_is_one_object_a_line_with_the_given_headers_and_query(machine, receiver):
@@ -103,7 +144,7 @@ def test_a_sender_takes_no_otel_setting_no_netrc_and_no_proxy_for_loopback(
     machine.run("spool({})", env=env, format="otlp", headers={"X-Key": "k"})
     [request] = eventually(lambda: receiver.requests)
     usual = {"Host", "Accept-Encoding", "Content-Length", "Content-Type", "User-Agent"}
-    assert set(request.headers) == usual | {"X-Key"}
+    assert set(request.headers) == usual | {"Connection", "X-Key"}
     assert (b"CANARY" in request.body, proxy.requests) == (False, [])
 
 
@@ -112,6 +153,26 @@ def test_a_sender_trusts_the_users_certificates(machine, tls_receiver, certifica
     machine.run("spool({'n': 0})", url=tls_receiver.url, env=env)
     tls_receiver.wait_for([0])
     assert proxy.requests == []
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"])
+@pytest.mark.parametrize("code", ["spool({'n': 0})", FLUSH], ids=["sender", "flush"])
+def test_a_relative_bundle_counts_beside_missing_ones(
+    machine, tls_receiver, certificate, variable, code
+):
+    shutil.copy(certificate, machine.work / "company.pem")
+    env = {"REQUESTS_CA_BUNDLE": "missing", "CURL_CA_BUNDLE": "missing", variable: "company.pem"}
+    machine.run(f"os.chdir('..'); {code}", url=tls_receiver.url, env=env)
+    tls_receiver.wait_for([0])
+
+
+def test_on_macos_the_socket_itself_raises_no_sigpipe(receiver, monkeypatch):
+    """The platform is simulated."""
+    options = []
+    monkeypatch.setattr(sockets, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(socket.socket, "setsockopt", lambda _, *option: options.append(option))
+    sockets.Deadline(time.monotonic() + PATIENCE)._connect(("127.0.0.1", receiver.port)).close()
+    assert options == [(socket.SOL_SOCKET, 0x1022, 1)]
 
 
 def test_nothing_goes_to_an_untrusted_or_misnamed_server(machine, tls_receiver, certificate):
@@ -163,8 +224,10 @@ def test_a_folder_of_version_1_is_read_and_delivered(machine, tls_receiver, cert
         print(spool.flush(timeout=120))
     """
     env = {"SSL_CERT_FILE": str(certificate), "https_proxy": proxy.url}
-    pending, held_back, left = machine.run(code, url=FAR_URL, env=env).splitlines()
+    key = {"Key": "current"}  # These files name no headers, so they go with the current ones.
+    pending, held_back, left = machine.run(code, url=FAR_URL, env=env, headers=key).splitlines()
     assert (json.loads(pending), held_back != "0", left) == (expected, True, "0")
     assert tls_receiver.events() == expected[:3]
+    assert tls_receiver.requests[0].headers["Key"] == "current"
     endings = sorted(path.suffix for path in machine.folder.glob("0*"))
     assert endings == [".part", ".v1", ".v1", ".v1", ".v2"]

@@ -43,7 +43,7 @@ def read_back_off(folders: list[str], digest: str) -> BackOff:
 def note_failure(folders: list[str], digest: str, retry_after: int) -> None:
     doubled = max(FIRST_SECONDS, 2 * read_back_off(folders, digest).ours)
     jitter = 1 + os.urandom(1)[0] / 1024  # So that an outage's users do not all return at once.
-    wait = BackOff(int(time.time()), int(doubled * jitter), min(retry_after, LONGEST_RETRY_AFTER))
+    wait = _bounded(int(time.time()), int(doubled * jitter), retry_after)
     flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | PLAIN_FILE
     for path in (_path(folder, digest) for folder in folders):
         _unwritten[path] = wait
@@ -65,13 +65,16 @@ def note_success(folders: list[str], digest: str) -> None:
 def _read(path: str) -> BackOff:
     words = read_start(path, 64).split()
     if len(words) == 3 and all(map(bytes.isdigit, words)):
-        failed_at, ours, servers = map(int, words)
-        return BackOff(failed_at, min(ours, LONGEST_SECONDS), min(servers, LONGEST_RETRY_AFTER))
+        return _bounded(*map(int, words))
     with ignoring(OSError):  # An empty file is dated when its `Retry-After` ends.
         now = int(time.time())
         if not words and 0 < (left := int(os.lstat(path).st_mtime) - now) <= LONGEST_RETRY_AFTER:
             return BackOff(now, 0, left)
     return BackOff()
+
+
+def _bounded(failed_at: int, ours: int, servers: int) -> BackOff:
+    return BackOff(failed_at, min(ours, LONGEST_SECONDS), min(servers, LONGEST_RETRY_AFTER))
 
 
 def _path(folder: str, digest: str) -> str:

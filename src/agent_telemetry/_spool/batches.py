@@ -26,7 +26,7 @@ class Batches:
     ) -> None:
         self.queue, self.size = deque(entries), size
         self._load, self._measure = load, measure
-        self._ceiling = MAX_BATCH_EVENTS
+        self._ceiling, self.has_succeeded = MAX_BATCH_EVENTS, False
 
     def take(self) -> list[Stored]:
         """The next batch, which is empty at the end. Its files are read only now."""
@@ -40,7 +40,11 @@ class Batches:
             self.queue.popleft()
         return batch
 
+    def put_back(self, batch: list[Stored]) -> None:
+        self.queue.extendleft(each.entry for each in reversed(batch))
+
     def note_success(self, batch: list[Stored]) -> None:
+        self.has_succeeded = True
         if len(batch) == self.size:
             self.size = min(2 * self.size, self._ceiling)
 
@@ -48,17 +52,14 @@ class Batches:
         """Put a batch back, to go in smaller ones. An event that failed alone stays out."""
         self.size = 1
         if len(batch) > 1:
-            self.queue.extendleft(each.entry for each in reversed(batch))
+            self.put_back(batch)
         # An event that fails alone explains the earlier failures, so size was not to blame.
         self._ceiling = len(batch) // 2 or MAX_BATCH_EVENTS
 
     def turn_around(self) -> None:
         """Go on from the other end, since neighbours often fail for the same reason."""
-        aside = [entry for entry in self.queue if store.set_aside_at(entry)]
-        paths = {entry.path for entry in aside}
-        self.queue = deque(
-            [each for each in reversed(self.queue) if each.path not in paths] + aside
-        )
+        self.queue.reverse()
+        self.queue = deque(sorted(self.queue, key=store.set_aside_at))
 
 
 def read_batch_size(folders: list[str], digest: str) -> int:

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack
+from typing import NamedTuple
 
 from .._guard import tell
 from .._signals import reraise_if_from_signal
@@ -19,6 +20,14 @@ _REFUSALS = (400, 413, 422)  # These may be the fault of one event, or of the ur
 # How many requests in a row may fail: while nothing has been accepted, and after something has.
 _FIRST_FAILURES, _LATER_FAILURES = 3, 9
 _START_WAITS = 60 * 10**9  # The nanoseconds for which a run's start waits for its finish.
+
+
+class _Failure(NamedTuple):
+    """A request that was not accepted."""
+
+    answer: Answer
+    lone_event: store.Entry | None = None  # Its event, if it held only one.
+    has_failed_before: bool = False  # Whether that event had been set aside already.
 
 
 class Delivery:
@@ -54,43 +63,54 @@ class Delivery:
 
     def _send_batches(self, batches: Batches, folders: list[str], deadline: float) -> Answer | None:
         """Send until the events or the time run out. Return the answer to back off for, if any."""
-        failures: list[Answer] = []  # Those since the last success.
-        failed_alone: list[tuple[store.Entry, Answer, bool]] = []  # The same, if it failed before.
-        has_succeeded = False
+        failures: list[_Failure] = []  # Those since the last success.
         while self._goes_on(deadline) and (batch := batches.take()):
-            payload = self._encode(
-                self._route.name, sorted(batch, key=lambda each: each.entry.time)
-            )
-            answer = post(self._route, payload, min(deadline, time.monotonic() + REQUEST_SECONDS))
+            answer = self._post(batch, deadline)
             if answer.is_accepted:
                 back_off.note_success(folders, self._digest)
                 batches.note_success(batch)
                 self._remove(each.entry for each in batch)
-                for entry, refusal, _ in failed_alone:
-                    self._give_up(entry, may_delete=refusal.status in _REFUSALS)
-                failures, failed_alone, has_succeeded = [], [], True
+                self._give_up(failures, is_server_well=True)
+                failures = []
+            elif answer.says_to_stop():
+                batches.put_back(batch)
+                return answer
+            else:
+                failures.append(self._note_failure(batches, batch, answer))
+                if len(failures) == (_LATER_FAILURES if batches.has_succeeded else _FIRST_FAILURES):
+                    break
+        if batches.has_succeeded:
+            # After several failures in a row, the server may have begun to refuse everything.
+            self._give_up(failures, is_server_well=len(failures) == 1)
+            if len(failures) < _LATER_FAILURES:
+                return None
+        return failures[-1].answer if failures else None
+
+    def _post(self, batch: list[Stored], deadline: float) -> Answer:
+        payload = self._encode(self._route.name, sorted(batch, key=lambda each: each.entry.time))
+        return post(self._route, payload, min(deadline, time.monotonic() + REQUEST_SECONDS))
+
+    def _note_failure(self, batches: Batches, batch: list[Stored], answer: Answer) -> _Failure:
+        batches.note_failure(batch)
+        if len(batch) > 1:
+            return _Failure(answer)
+        entry = batch[0].entry
+        has_failed_before = bool(store.set_aside_at(entry))
+        store.set_aside(entry)
+        self._own.discard(entry.path)
+        if not (batches.has_succeeded or self._is_waiting):
+            batches.turn_around()
+        return _Failure(answer, entry, has_failed_before)
+
+    def _give_up(self, failures: list[_Failure], *, is_server_well: bool) -> None:
+        """Stop trying the events that failed alone, and delete those that are to blame for it."""
+        for answer, entry, has_failed_before in failures:
+            if entry is None:
                 continue
-            if answer.says_to_stop():
-                batches.queue.extendleft(each.entry for each in batch)
-                return answer
-            failures.append(answer)
-            batches.note_failure(batch)
-            if len(batch) == 1:
-                entry = batch[0].entry
-                failed_alone.append((entry, answer, bool(store.set_aside_at(entry))))
-                store.set_aside(entry)
-                self._own.discard(entry.path)
-                if not (has_succeeded or self._is_waiting):
-                    batches.turn_around()
-            if len(failures) == (_LATER_FAILURES if has_succeeded else _FIRST_FAILURES):
-                return answer
-        if not has_succeeded:
-            return failures[-1] if failures else None
-        for entry, refusal, has_failed_before in failed_alone:
-            # No success followed, so the server itself may have begun to refuse everything.
-            is_to_blame = has_failed_before or len(failures) == 1
-            self._give_up(entry, may_delete=is_to_blame and refusal.status in _REFUSALS)
-        return None
+            self._given_up.add(entry.path)
+            if answer.status in _REFUSALS and (is_server_well or has_failed_before):
+                tell("dropping an event", "the server refused it alone, and accepted another")
+                self._remove([entry])
 
     def _goes_on(self, deadline: float) -> bool:
         own_are_answered = self._is_waiting and not self._own - self.done_with
@@ -148,12 +168,6 @@ class Delivery:
 
     def _measure(self, stored: Stored) -> int:
         return len(self._encode(self._route.name, [stored]).body)
-
-    def _give_up(self, entry: store.Entry, *, may_delete: bool) -> None:
-        self._given_up.add(entry.path)
-        if may_delete:
-            tell("dropping an event", "the server refused it alone, and accepted another")
-            self._remove([entry])
 
     def _remove(self, entries: Iterable[store.Entry]) -> None:
         for entry in entries:

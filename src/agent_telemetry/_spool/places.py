@@ -136,15 +136,13 @@ def _is_private_group(group_id: int) -> bool:
     """Whether the user has this group to themselves. The usual umask then lets it write."""
     if sys.platform == "win32" or group_id != os.getegid():
         return False
-    if group_id == os.geteuid():
-        return True
     import grp  # Loaded on first use, since few users need these.
     import pwd
 
     with ignoring(KeyError):
         group, user = grp.getgrgid(group_id), pwd.getpwuid(os.geteuid()).pw_name
-        return group.gr_name == user and set(group.gr_mem) <= {user}
-    return False
+        return (group.gr_name == user or group_id == os.geteuid()) and set(group.gr_mem) <= {user}
+    return group_id == os.geteuid()  # A container's user often has no name.
 
 
 def _is_outside_namespace(owner: int) -> bool:
