@@ -4,7 +4,7 @@ import os
 import time
 
 import pytest
-from support import PATIENCE
+from support import PATIENCE, not_on_windows
 
 from agent_telemetry._spool.delivery import Delivery
 
@@ -50,6 +50,20 @@ def test_a_runs_start_leaves_alone_after_a_minute(machine, receiver, monkeypatch
         patch.setattr(time, "time_ns", lambda: later)
         deliver(spool)
     assert receiver.numbers() == [0]
+
+
+@not_on_windows("Windows cannot ask whether a process has ended")
+@pytest.mark.parametrize(("is_elsewhere", "sent"), [(False, [0]), (True, [])])
+def test_a_runs_start_leaves_once_its_process_is_known_to_have_ended(
+    machine, receiver, is_elsewhere, sent
+):
+    machine.run("spool({'n': 0, 'event': 'run_started', 'run_id': 'a'}); os._exit(0)")
+    if is_elsewhere:  # Its id is from another machine or namespace, so says nothing here.
+        [path] = machine.folder.glob("*.v1")
+        stored_at, owned, route = path.name.split("-")
+        path.rename(path.with_name(f"{stored_at}-{owned[:-16]}{'0' * 16}-{route}"))
+    deliver(machine.spool())
+    assert receiver.numbers() == sent
 
 
 def test_flush_sends_a_runs_start(machine, receiver):

@@ -8,14 +8,7 @@ import subprocess
 import pytest
 from probe.conversations import Conversations
 from probe.delivery import Watch
-from probe.example import (
-    LATER_RUN,
-    SCRIPT,
-    event_faults,
-    held_starts,
-    judge_delivery,
-    scripted_events,
-)
+from probe.example import LATER_RUN, SCRIPT, event_faults, judge_delivery, scripted_events
 from probe.inside import script_model
 from probe.model_server import ModelServer
 from probe.scenarios import choose
@@ -101,8 +94,7 @@ def test_the_scripts_events_arrive_and_pass_and_altered_ones_fail(tmp_path):
     script = "\n".join(step.typed.replace("$SHIPIT", shipit) for step in SCRIPT)
     env = user | CLAUDE | {"CLAUDE_CODE_SESSION_ID": "raw"}
     run("sh", "-c", UNTIL_THE_PROMPT + script, env=env, cwd=tmp_path, stderr=subprocess.STDOUT)
-    seen = watch.finish(user)
-    events = scripted_events(seen["events"] + held_starts(seen))
+    events = scripted_events(watch.finish(user)["events"])
     shutil.rmtree(tmp_path / ".local")  # That ends the sender.
 
     assert event_faults(events, *TRUTH) == []
@@ -135,12 +127,10 @@ def made_up_events():
 EVENTS = made_up_events()
 
 
-def judged(
-    *, sandboxed=False, events=EVENTS, stored=(), early=0, senders=((), ()), left=(), lag=0.25
-):
+def judged(*, sandboxed=False, events=EVENTS, early=0, senders=((), ()), left=(), lag=0.25):
     turns = [{"time": lag, "senders": list(pids)} for pids in ((), (), *senders)]
     seen = {"events": events, "early": early, "turns": turns, "senders_left": list(left)}
-    return judge_delivery(seen | {"stored": list(stored)}, *TRUTH, sandboxed=sandboxed)
+    return judge_delivery(seen, *TRUTH, sandboxed=sandboxed)
 
 
 @pytest.mark.parametrize(
@@ -155,18 +145,6 @@ def judged(
 def test_a_sender_may_outlive_its_call_or_leave_events_to_the_later_run(senders, left, words):
     rest = "5 events arrived before the later run and 12 after; the tool call returned in 0.25 s"
     assert judged(senders=senders, left=left, early=5) == (f"{words}; {rest}", [])
-
-
-def test_only_the_killed_runs_start_may_still_be_stored():
-    def judged_with_stored(run_id):
-        stored = [event for event in EVENTS if event["run_id"] == run_id]
-        return judged(events=[event for event in EVENTS if event not in stored], stored=stored)
-
-    killed = [step.exit_code for step in SCRIPT].index(None)
-    how, wrong = judged_with_stored(killed)
-    assert "16 after; the killed run's start is still stored" in how
-    assert wrong == []
-    assert judged_with_stored(killed + 1)[1]
 
 
 def test_repeats_disorder_and_the_later_runs_own_events_are_no_fault():

@@ -52,7 +52,7 @@ def _plain(value: dict[str, Any]) -> Any:
 
 
 class Watch:
-    """Plays the user, who agrees before the agent starts, and runs the CLI after it ends."""
+    """Plays the user, who agrees before the agent starts, and runs the CLI once after it ends."""
 
     def __init__(self) -> None:
         self._receiver = Receiver()
@@ -75,13 +75,10 @@ class Watch:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while time.monotonic() < deadline and not any(map(_ends_later_run, events)):
             time.sleep(0.1)
-        arrived = list(events)
-        stored = self._run([LATER_RUN, "show"], env).splitlines()
-        # That run may itself deliver what it shows. It proves only that those events were kept.
-        return seen | {"events": arrived, "stored": list(map(json.loads, stored))}
+        return seen | {"events": events}
 
-    def _run(self, arguments: list[str], env: dict[str, str]) -> str:
-        return subprocess.check_output([*self.command, *arguments], env=env, text=True)
+    def _run(self, arguments: list[str], env: dict[str, str]) -> None:
+        subprocess.run([*self.command, *arguments], env=env, check=True, stdout=subprocess.DEVNULL)
 
 
 def _ends_later_run(event: dict[str, Any]) -> bool:

@@ -31,8 +31,7 @@ def judge_delivery(
     seen: dict[str, Any], agent: str, conversation: str | None, *, sandboxed: bool
 ) -> tuple[str, list[str]]:
     """How the events got home, and the faults. `seen` is from `delivery.Watch`."""
-    held = held_starts(seen)
-    events = scripted_events(seen["events"] + held)
+    events = scripted_events(seen["events"])
     if wrong := event_faults(events, agent, conversation):
         return "not as scripted", wrong
     # Turn 0 asks for the witness. The first step starts the sender, and has returned by turn 2.
@@ -54,20 +53,8 @@ def judge_delivery(
         sender = "the sender outlived its tool call"
     else:
         sender = "no sender outlived its tool call"
-    late = len(events) - len(held) - early
-    arrivals = f"{early} events arrived before the later run and {late} after"
-    arrivals += "; the killed run's start is still stored" if held else ""
+    arrivals = f"{early} events arrived before the later run and {len(events) - early} after"
     return f"{sender}; {arrivals}; the tool call returned in {lag:.2f} s", wrong
-
-
-def held_starts(seen: dict[str, Any]) -> list[dict[str, Any]]:
-    """The stored starts of which nothing has arrived. Each waits a minute for its run's finish."""
-    arrived = {event["run_id"] for event in seen["events"]}
-    return [
-        event
-        for event in scripted_events(seen["stored"])
-        if event["event"] == "run_started" and event["run_id"] not in arrived
-    ]
 
 
 def scripted_events(arrived: list[dict[str, Any]]) -> list[dict[str, Any]]:

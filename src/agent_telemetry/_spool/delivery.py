@@ -11,6 +11,7 @@ from .._signals import reraise_if_from_signal
 from . import back_off, locks, store
 from .batches import Batches, read_batch_size, write_batch_size
 from .formats import ENCODERS, Stored
+from .owner import has_ended
 from .places import existing_folders
 from .route import Route
 from .transport import Answer, post
@@ -132,15 +133,16 @@ class Delivery:
         """The starts of runs that are still going, one of which may be about to turn us off."""
         now = time.time_ns()
         recent = [self._load(each) for each in entries if abs(now - each.time) < _START_WAITS]
-        runs = [(each.entry.path, each.event) for each in recent if each]
+        runs = [(each.entry, each.event) for each in recent if each]
         self._finished_runs |= {
             event.get("run_id") for _, event in runs if event.get("event") == "run_finished"
         }
         return {
-            path
-            for path, event in runs
+            entry.path
+            for entry, event in runs
             if event.get("event") == "run_started"
             and event.get("run_id") not in self._finished_runs
+            and not has_ended(entry.owner)
         }
 
     def _lock_folders(self, stack: ExitStack, deadline: float) -> list[str]:

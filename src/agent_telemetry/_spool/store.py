@@ -10,6 +10,7 @@ from .._guard import tell
 from .._outputs.sink import Event
 from .._records import Any, Record
 from .._signals import ignoring, reraise_if_from_signal
+from .owner import this_process
 from .places import Place, existing_folders, prepare
 
 VERSION = "v1"
@@ -35,6 +36,7 @@ class Entry(Record):
     time: int
     digest: str
     version: str
+    owner: str = ""  # For a run's start, the process that stored it.
 
 
 def next_time() -> int:
@@ -56,11 +58,13 @@ def add(places: list[Place], event: Mapping[Any, Any], digest: str) -> str | Non
     if len(data) > MAX_EVENT_BYTES:
         tell("dropping an event", "it is over 16 KiB")
         return None
+    owner = this_process() if kept.get("event") == "run_started" else ""
+    stem = f"{now:020}-{event_id}{owner and '_'}{owner}-{digest}"
     failure: OSError | str = "there is no folder for it"
     for place in places:
         try:
             prepare(place)
-            path = _write(os.path.join(place.folder, f"{now:020}-{event_id}-{digest}"), data)
+            path = _write(os.path.join(place.folder, stem), data)
         except OSError as error:
             reraise_if_from_signal(error)
             failure = error
@@ -170,7 +174,8 @@ def _entries_in(folder: str) -> list[Entry]:
             stem, _, version = name.rpartition(".")
             order, *others = stem.split("-")
             if len(others) == 2 and order.isdecimal():
-                found.append(Entry(os.path.join(folder, name), int(order), others[1], version))
+                path, owner = os.path.join(folder, name), others[0].partition("_")[2]
+                found.append(Entry(path, int(order), others[1], version, owner))
     return found
 
 
