@@ -14,6 +14,7 @@ from .example import LATER_RUN
 
 SHIPIT = Path(__file__).resolve().parents[2] / "examples" / "cli" / "shipit.py"
 _SETTLING_SECONDS = 2  # For a live sender to take the last event, which it does twice a second.
+_HELD_SECONDS = 60  # Until a killed run's start may leave, if a sandbox hid its process.
 _PATIENCE_SECONDS = 20
 
 
@@ -66,9 +67,9 @@ class Watch:
         """The agent asks for its next command, so the tool call before that has returned."""
         self._turns.append({"time": time.time(), "senders": _senders()})
 
-    def finish(self, env: dict[str, str]) -> dict[str, Any]:
+    def finish(self, env: dict[str, str], sandboxed: bool = False) -> dict[str, Any]:
         """All that `example.judge_delivery` needs."""
-        time.sleep(_SETTLING_SECONDS)
+        time.sleep(_HELD_SECONDS if sandboxed else _SETTLING_SECONDS)
         events = self._receiver.events
         seen = {"turns": self._turns, "senders_left": _senders(), "early": len(events)}
         self._run([LATER_RUN, "show"], env)

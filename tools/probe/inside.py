@@ -110,7 +110,7 @@ def main(folder: Path) -> None:
     requests = [request for server in servers for request in server.requests]
     (folder / "requests.json").write_text(json.dumps(requests))
     if watch:
-        (folder / "delivery.json").write_text(json.dumps(watch.finish(env)))
+        (folder / "delivery.json").write_text(json.dumps(watch.finish(env, plan["sandboxed"])))
     if services:
         (folder / "hops.json").write_text(json.dumps(services.finish()))
 

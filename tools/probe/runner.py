@@ -46,6 +46,7 @@ def run(
             ],
             "planted": planted,
             "drives_example": scenario.drives_example,
+            "sandboxed": scenario.sandboxed,
             "drives_hops": scenario.drives_hops,
             "path": ":".join(
                 [*(str(runtime(n)) for n in runtimes), "/usr/local/bin:/usr/bin:/bin"]
