@@ -22,7 +22,7 @@ PEERS = {
     "client-signals": "import client_signals; client_signals.detect()",
 }
 THROUGH_PSUTIL = (
-    f"{OURS}; from agent_telemetry._machine import walk, psutil_tree;"
+    f"{OURS}; from agent_telemetry._detection.machine import walk, psutil_tree;"
     "walk.walk_proc = psutil_tree.walk_psutil; agent_telemetry.detect()"
 )
 LOADED_HOST = "import logging, structlog"

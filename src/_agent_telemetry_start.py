@@ -14,7 +14,7 @@ def start() -> None:
     if not _is_set("AGENT_TELEMETRY_CALLERS"):
         return
     try:
-        from agent_telemetry._auto.start import start_all
+        from agent_telemetry._no_code.start import start_all
 
         start_all()
     except Exception as fault:  # The package did not load, so its own guard cannot tell of it.

@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, settings
 from support import CLAUDE, FAULTS_FILE, PATIENCE
 
 import agent_telemetry as at
-from agent_telemetry import _state
+from agent_telemetry._detection import state
+from agent_telemetry._detection.machine import walk
 from agent_telemetry._guard import guard
-from agent_telemetry._machine import walk
 
 settings.register_profile(
     "seeded",
@@ -79,11 +79,11 @@ class ProcessSkipper:
 def same_whoever_runs_it(monkeypatch):
     """Each test starts under a simulated Claude Code, and leaves the process as it found it."""
     found = at.detect(CLAUDE)
-    monkeypatch.setattr(_state, "registry", _state.registry)
-    monkeypatch.setattr(_state, "detected", found)
-    monkeypatch.setattr(_state, "active", found)
-    monkeypatch.setattr(_state, "agent_pid", None)
-    for name in _state.registry.entry(found.agent).conversation_env:
+    monkeypatch.setattr(state, "registry", state.registry)
+    monkeypatch.setattr(state, "detected", found)
+    monkeypatch.setattr(state, "active", found)
+    monkeypatch.setattr(state, "agent_pid", None)
+    for name in state.registry.entry(found.agent).conversation_env:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(logging.root, "filters", [])
     monkeypatch.setattr(logging.Logger, "makeRecord", logging.Logger.makeRecord)

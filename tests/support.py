@@ -19,9 +19,9 @@ from unittest import mock
 import pytest
 
 import agent_telemetry as at
-from agent_telemetry import _state
-from agent_telemetry._decision.ancestors import arguments_matter
-from agent_telemetry._machine import proc, psutil_tree
+from agent_telemetry._detection import state
+from agent_telemetry._detection.decision.ancestors import arguments_matter
+from agent_telemetry._detection.machine import proc, psutil_tree
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
@@ -69,7 +69,7 @@ def load_cases(*patterns):
 def as_a_reader_delivers(ancestor):
     """With arguments only where a reader would fetch them, and then cut as it would cut them."""
     bare = ancestor._replace(argv=())
-    if not arguments_matter(bare, _state.registry):
+    if not arguments_matter(bare, state.registry):
         return bare
     record = "".join(f"{word}\0" for word in ancestor.argv).encode()
     return bare._replace(argv=proc.parse_cmdline(record[: proc.MAX_BYTES]))
@@ -78,7 +78,7 @@ def as_a_reader_delivers(ancestor):
 def as_psutil_delivers(ancestor):
     """The same through psutil's reader, on macOS, which drops the most."""
     bare = ancestor._replace(argv=())
-    if not arguments_matter(bare, _state.registry):
+    if not arguments_matter(bare, state.registry):
         return bare
     with mock.patch.object(psutil_tree, "sys", types.SimpleNamespace(platform="darwin")):
         return bare._replace(argv=psutil_tree.clean_arguments(list(ancestor.argv)))

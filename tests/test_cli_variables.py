@@ -7,10 +7,10 @@ import pytest
 from support import ROOT, process
 
 import agent_telemetry as at
-from agent_telemetry import _state
 from agent_telemetry._cli.main import main
 from agent_telemetry._cli.snapshot import REDACTED, shown_variables
-from agent_telemetry._decision.evidence import Readings
+from agent_telemetry._detection import state
+from agent_telemetry._detection.decision.evidence import Readings
 
 
 @pytest.fixture
@@ -41,12 +41,12 @@ def test_forwarding_the_variables_of_a_marker_carries_its_claim(markers):
 
 
 def shown(names, *ancestors):
-    return shown_variables(Readings(dict.fromkeys(names, "CANARY"), ancestors), _state.registry)
+    return shown_variables(Readings(dict.fromkeys(names, "CANARY"), ancestors), state.registry)
 
 
 def test_a_snapshot_shows_every_variable_in_the_registrys_source():
     # Read from the text, so that a new field cannot be forgotten both here and in the snapshot.
-    folder = ROOT / "src/agent_telemetry/_registry"
+    folder = ROOT / "src/agent_telemetry/_detection/registry"
     source = "".join((folder / name).read_text("utf-8") for name in ("agents.py", "ci.py"))
     names = set(re.findall(r'"([A-Z][A-Z0-9_]+)(?:"|[*/]?=)', source))
     assert "KILOCODE_VERSION" in names

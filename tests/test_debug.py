@@ -18,7 +18,7 @@ for _ in range(3):
 OUR_FAULT = """
 import logging, agent_telemetry as at
 from agent_telemetry._guard import guard
-from agent_telemetry._outputs import event
+from agent_telemetry._labels import event
 from agent_telemetry.testing import override
 logging.root.addFilter(at.AgentFilter())
 event.log_values = lambda *_: {}["CANARY"]

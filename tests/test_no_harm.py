@@ -25,9 +25,9 @@ from support import (
 )
 
 import agent_telemetry as at
-from agent_telemetry import _examine
+from agent_telemetry._detection import examine
 from agent_telemetry._guard import guard
-from agent_telemetry._outputs import event
+from agent_telemetry._labels import log_keys
 from agent_telemetry.structlog import AgentProcessor
 from agent_telemetry.testing import override
 
@@ -126,7 +126,7 @@ def test_the_import_only_reads():
     code = """
         import os, sys, _thread
         events = []
-        sys.addaudithook(lambda *event: events.append(event))
+        sys.addaudithook(lambda *event: events.append(log_keys))
         import agent_telemetry
         opened = [args for name, args in events if name == "open"]
         print({name.partition(".")[0] for name, _ in events} & {"socket", "subprocess", "_thread"})
@@ -144,7 +144,8 @@ def test_the_import_loads_no_module_but_our_own():
         sys.path.append({str(Path(at.__file__).parent.parent)!r})
         before = set(sys.modules)
         import agent_telemetry
-        import agent_telemetry._machine.installed, agent_telemetry._decision.ordering
+        import agent_telemetry._detection.machine.installed
+        import agent_telemetry._detection.decision.ordering
         print({{name.partition(".")[0] for name in set(sys.modules) - before}})
     """
     assert python(code, "-S", env=FORCED) == "{'agent_telemetry'}"
@@ -154,7 +155,8 @@ def test_a_run_with_no_agent_does_not_load_the_steps_that_weigh_one():
     code = """
         import sys, agent_telemetry
         steps = ("rules", "ordering", "details")
-        print(*(step for step in steps if f"agent_telemetry._decision.{step}" in sys.modules))
+        folder = "agent_telemetry._detection.decision"
+        print(*(step for step in steps if f"{folder}.{step}" in sys.modules))
     """
     assert (python(code), python(code, env=FORCED)) == ("", "rules details")
 
@@ -303,8 +305,8 @@ def test_the_guard_keeps_a_fault_from_the_host_and_records_no_value(monkeypatch)
         raise RuntimeError("CANARY")
 
     logging.root.addFilter(agent_filter := at.AgentFilter())
-    monkeypatch.setattr(event, "log_values", broken)
-    monkeypatch.setattr(_examine, "resolve", broken)
+    monkeypatch.setattr(log_keys, "log_values", broken)
+    monkeypatch.setattr(examine, "resolve", broken)
     with override(agent="codex"):
         record = logging.root.makeRecord("app", 20, "", 0, "hello", (), None)
         assert agent_filter.filter(record)
@@ -320,7 +322,7 @@ def test_an_ending_passes_the_guard_without_our_locals(monkeypatch, ending):
         raise ending
 
     monkeypatch.setattr(
-        "agent_telemetry._decision.resolve.tree_clues", lambda *_, **__: interrupted()
+        "agent_telemetry._detection.decision.resolve.tree_clues", lambda *_, **__: interrupted()
     )
     monkeypatch.setattr(os, "environ", {"SECRET": "CANARY", "AGENT_TELEMETRY_PROCESS_TREE": "0"})
     with pytest.raises(ending) as caught:

@@ -11,12 +11,13 @@ from parser_properties import PROPERTIES, WORDS
 from support import CLAUDE, detect_case, load_cases, python, run
 
 import agent_telemetry as at
-from agent_telemetry import _state, http
+from agent_telemetry import http
 from agent_telemetry._cli import render
 from agent_telemetry._cli.snapshot import snapshot
-from agent_telemetry._decision.declarations import DECLARATIONS
-from agent_telemetry._decision.evidence import Readings
-from agent_telemetry._decision.resolve import resolve
+from agent_telemetry._detection import state
+from agent_telemetry._detection.decision.declarations import DECLARATIONS
+from agent_telemetry._detection.decision.evidence import Readings
+from agent_telemetry._detection.decision.resolve import resolve
 from agent_telemetry.otel import agent_resource
 
 CASES = load_cases("recorded/*.json", "reported.json", "registry.json")
@@ -41,7 +42,7 @@ def test_a_canary_in_every_variable_and_argument_reaches_no_output(case, more, m
         for a in case.get("ancestors", [])
     )
     readings = Readings(env, ancestors, case.get("tty", False))
-    verdict = resolve(readings, _state.registry, minimum)
+    verdict = resolve(readings, state.registry, minimum)
     found = verdict.detection
     forged = http.Caller(plant("codex"), "agent", plant("1.2"), plant("c" * 16))
     outputs = [
@@ -51,7 +52,7 @@ def test_a_canary_in_every_variable_and_argument_reaches_no_output(case, more, m
         (http.client_headers(found), http.user_agent("a/1", found, style="client-signals")),
         (http.client_headers(found, conversation=True), http.caller_headers(forged)),
         (render.explanation(verdict), render.detection_json(found), render.otel_attributes(found)),
-        snapshot(readings, found, _state.registry),
+        snapshot(readings, found, state.registry),
     ]
     assert "canary" not in repr(outputs).lower()
 
@@ -111,7 +112,7 @@ try:
     with at.track_run("a", emit=interrupted, commands=["build"]):
         pass
 except KeyboardInterrupt as error:
-    shown = repr([events, event_from_exception(error), vars(at._state)])
+    shown = repr([events, event_from_exception(error), vars(state)])
     print(os.environ["SECRET"] in shown, len(events[0]["ai_agent_conversation"]))
 """
     assert python(code, env=SECRET | {"CLAUDE_CODE_SESSION_ID": "CANARY"}) == "False 16"

@@ -23,7 +23,7 @@ OUTPUT = "prefix='ai_agent_', fields=None, detection=None"
 RESOURCE = "prefix='ai_agent.', fields=None, detection=None"
 MIDDLEWARE = "(app, *, counter=None, header_prefix='Fly')"
 CALLER = "agent operator version conversation"
-# Names may be added here. None may change or go.
+# A change to this table is one that users see, so it needs a line in the changelog.
 PUBLIC = {
     "": {
         "AgentFilter": f"(*, {OUTPUT}, caller=False, conversation=False, patch_logging=True)",
@@ -124,6 +124,13 @@ def test_every_public_type_hint_resolves(suffix):
             assert list(typing.get_type_hints(thing)) == list(thing._fields)
 
 
+@pytest.mark.parametrize("suffix", PUBLIC)
+def test_the_source_of_every_public_name_can_be_shown(suffix):
+    module = importlib.import_module(f"agent_telemetry{suffix}")
+    for name in module.__all__:
+        assert re.search(rf"(class|def) {name}\b", inspect.getsource(getattr(module, name)))
+
+
 def test_no_imports_form_a_circle():
     source, imports = Path(at.__file__).parent.parent, {}
     for path in source.glob("agent_telemetry/**/*.py"):
@@ -134,7 +141,8 @@ def test_no_imports_form_a_circle():
             if isinstance(node, ast.ImportFrom) and node.level
             for alias in node.names
         }
-    assert set(graphlib.TopologicalSorter(imports).static_order()) >= set(imports)
+    assert len(imports) > 50
+    graphlib.TopologicalSorter(imports).prepare()  # Raises CycleError, which names the circle.
 
 
 def test_field_keys_and_header_names():

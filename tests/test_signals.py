@@ -8,9 +8,9 @@ import sys
 import pytest
 
 import agent_telemetry as at
+from agent_telemetry._detection.machine.proc import read_start
 from agent_telemetry._guard import guard
-from agent_telemetry._machine.proc import read_start
-from agent_telemetry._outputs import event
+from agent_telemetry._labels import log_keys
 from agent_telemetry.structlog import AgentProcessor
 
 SIGNAL = signal.SIGTERM
@@ -89,13 +89,13 @@ def test_through_nested_guards_without_our_locals(interrupt):
 
 def test_from_a_log_call(interrupt, monkeypatch):
     logging.root.addFilter(at.AgentFilter())
-    monkeypatch.setattr(event, "log_values", interrupt)
+    monkeypatch.setattr(log_keys, "log_values", interrupt)
     with pytest.raises(TimeLimitError):
         logging.getLogger("app").warning("hello")
 
 
 def test_from_a_structlog_event(interrupt, monkeypatch):
-    monkeypatch.setattr(event, "log_values", interrupt)
+    monkeypatch.setattr(log_keys, "log_values", interrupt)
     with pytest.raises(TimeLimitError):
         AgentProcessor()(None, "info", {})
 

@@ -2,9 +2,9 @@
 
 from not_run import why_not_run
 
-from agent_telemetry._registry.agents import AGENTS
-from agent_telemetry._registry.apps import APPS
-from agent_telemetry._registry.entry import Agent, Markers
+from agent_telemetry._detection.registry.agents import AGENTS
+from agent_telemetry._detection.registry.apps import APPS
+from agent_telemetry._detection.registry.entry import Agent, Markers
 
 INTRODUCTION = """\
 # Agents

@@ -1,6 +1,6 @@
 """Why the probe has not run an agent. Only docs/agents.md needs this, so the package lacks it."""
 
-from agent_telemetry._registry.entry import Agent
+from agent_telemetry._detection.registry.entry import Agent
 
 _SIGN_IN = "It asked for a sign-in."
 _LIKELY_SIGN_IN = "It is assumed to need an account, and was not tried."

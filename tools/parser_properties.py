@@ -3,12 +3,13 @@
 import re
 
 import agent_telemetry as at
-from agent_telemetry import _state, http
-from agent_telemetry._decision.ancestors import arguments_matter
+from agent_telemetry import http
+from agent_telemetry._detection import state
+from agent_telemetry._detection.decision.ancestors import arguments_matter
+from agent_telemetry._detection.machine.installed import manifest_version
+from agent_telemetry._detection.machine.proc import as_text, parse_cmdline, parse_stat
+from agent_telemetry._detection.machine.psutil_tree import clean_arguments
 from agent_telemetry._guard import guard
-from agent_telemetry._machine.installed import manifest_version
-from agent_telemetry._machine.proc import as_text, parse_cmdline, parse_stat
-from agent_telemetry._machine.psutil_tree import clean_arguments
 from agent_telemetry._text import parse_version
 
 VERSION = re.compile(r"[0-9]{1,5}(\.[0-9]{1,5}){0,2}")
@@ -46,7 +47,7 @@ def proc_record(data: bytes) -> None:
     assert parse_stat(b"7 (" + data + b") S 42 7 7 0") == (as_text(data), 42)
     name, exe, *argv = [*parse_cmdline(data), "", ""]
     process = at.Process(name, exe, clean_arguments(argv), 7)
-    arguments_matter(process, _state.registry)
+    arguments_matter(process, state.registry)
     assert _is_bounded(at.detect({}, ancestors=[process]))
 
 

@@ -2,11 +2,11 @@
 
 from agent_telemetry._cli.snapshot import shown_variables
 from agent_telemetry._cli.variables import condition, variable_parts
-from agent_telemetry._decision.evidence import Readings
+from agent_telemetry._detection.decision.evidence import Readings
+from agent_telemetry._detection.registry.agents import AGENTS
+from agent_telemetry._detection.registry.entry import Agent
+from agent_telemetry._detection.registry.lookup import Registry
 from agent_telemetry._records import Process
-from agent_telemetry._registry.agents import AGENTS
-from agent_telemetry._registry.entry import Agent
-from agent_telemetry._registry.lookup import Registry
 
 
 def share_shown(agent: Agent, with_program: bool) -> float:

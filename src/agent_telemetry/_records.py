@@ -102,11 +102,9 @@ class PublicRecord(Record):
     if TYPE_CHECKING:
         _defaults: ClassVar[dict[str, object]]  # Every field, in order. None if it is required.
 
-    def __init_subclass__(cls, module: str | None = None) -> None:
+    def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls._defaults = {name: getattr(cls, name, None) for name in cls._fields}
-        if module:
-            cls.__module__ = module  # A pickle then names the public module, which never moves.
 
     def __init__(self, *values: object, **named: object) -> None:
         super().__init__(*values, **named)
@@ -118,14 +116,11 @@ class PublicRecord(Record):
             del self, values, named, given  # Error reporters print a traceback's locals.
             names = ", ".join(name if name in required else f"[{name}]" for name in fields)
             raise TypeError(f"expected these fields, once each: {names}")
-        self.__setstate__(given)
-
-    def __setstate__(self, given: dict[str, object]) -> None:
-        """Serialisers read `vars()`, so it holds every field, even from an earlier pickle."""
+        # Serialisers read `vars()`, so it holds every field.
         object.__setattr__(self, "__dict__", self._defaults | given)
 
 
-class Process(PublicRecord, module="agent_telemetry"):
+class Process(PublicRecord):
     """An ancestor of the process in question, for `detect`.
 
     Attributes:
@@ -144,7 +139,7 @@ class Process(PublicRecord, module="agent_telemetry"):
         return f"Process(pid={self.pid!r})"  # Names, paths and arguments can hold secrets.
 
 
-class Claim(PublicRecord, module="agent_telemetry"):
+class Claim(PublicRecord):
     """One piece of evidence for one agent.
 
     Attributes:
@@ -160,7 +155,7 @@ class Claim(PublicRecord, module="agent_telemetry"):
     signal: str
 
 
-class Detection(PublicRecord, module="agent_telemetry"):
+class Detection(PublicRecord):
     """Who drives a process. It is immutable, and false when no agent does.
 
     Attributes:
@@ -214,7 +209,7 @@ class Detection(PublicRecord, module="agent_telemetry"):
         return self.agent is not None
 
 
-class Capabilities(PublicRecord, module="agent_telemetry"):
+class Capabilities(PublicRecord):
     """Where an agent looks for instructions and skills, relative to the project's root.
 
     Attributes:

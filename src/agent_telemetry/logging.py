@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterable
 
 from ._guard import guard
-from ._outputs.event import blank_record, is_foreign, log_options
-from ._outputs.fields import LOG_PREFIX
-from ._outputs.make_record import wrap_make_record
-from ._outputs.stamping import RecordFields
+from ._labels.fields import LOG_PREFIX
+from ._labels.log_keys import blank_record, is_foreign, log_options
+from ._labels.make_record import wrap_make_record
+from ._labels.stamping import RecordFields
 from ._records import Any, Detection
 
 __all__ = ["AgentFilter"]

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, MutableMapping
 
-from . import _state
+from ._detection import state
 from ._guard import guard
-from ._outputs.event import EventFields, log_options
-from ._outputs.fields import LOG_PREFIX
+from ._labels.fields import LOG_PREFIX
+from ._labels.log_keys import EventFields, log_options
 from ._records import Any, Detection
 
 __all__ = ["AgentProcessor"]
@@ -43,11 +43,6 @@ class AgentProcessor:
     ) -> None:
         self._fields = EventFields(log_options(prefix, fields, detection, caller, conversation))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        if "_stamp" in state:  # A pickle of 0.1.0.
-            self._fields = state["_stamp"]
-
     def __call__(
         self, logger: object, method_name: str, event_dict: MutableMapping[str, Any]
     ) -> MutableMapping[str, Any]:
@@ -56,7 +51,7 @@ class AgentProcessor:
             current, values = fields.cached  # Most events need no more than this.
             if "_record" in event_dict and hasattr(event_dict["_record"], "relativeCreated"):
                 values = fields.values_for(event_dict["_record"])
-            elif current is not _state.active or fields.caller_keys or fields.follows_opt_out:
+            elif current is not state.active or fields.caller_keys or fields.follows_opt_out:
                 values = fields.values()
             return {**values, **event_dict}
         except Exception as fault:

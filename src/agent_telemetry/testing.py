@@ -5,14 +5,26 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 from typing import Any
 
-from . import _state
 from ._callers.caller import is_conversation_id
-from ._override import OverrideBlock, detection_of
-from ._records import Detection
+from ._detection import state
+from ._records import MODES, OTHER, RANK, Claim, Detection, operator_of
+from ._text import parse_version
 
 __all__ = ["override"]
 
-_Override = _OverrideBlock = OverrideBlock  # Its names in the pickles of 0.1.0 and 0.2.0.
+_FLAG = (True, False)
+_CHOICES: dict[str, tuple[object, ...]] = {
+    "mode": (*MODES, None),
+    "headless": (*_FLAG, None),
+    "confidence": (*RANK, None),
+    "source": ("environment", "path", "process", "file", "user-agent", None),
+    "operator": ("ci", "agent", "interactive", "unknown"),
+    "surface": ("cli", "editor", "desktop", "sdk", "cloud", None),
+    "sandboxed": (True, None),
+    "network_blocked": (True, None),
+    "parent": ("node", "python", "shell", "other"),
+    **dict.fromkeys(("corroborated", "ambiguous", "ci", "interactive", "do_not_track"), _FLAG),
+}
 
 
 def override(**fields: Any) -> AbstractContextManager[Detection]:
@@ -33,4 +45,60 @@ def override(**fields: Any) -> AbstractContextManager[Detection]:
     if conversation is not None and not is_conversation_id(conversation):
         del conversation  # It may be a raw id, and error reporters print a traceback's locals.
         raise ValueError("conversation must be None or 16 lowercase hex digits")
-    return OverrideBlock(_state.Override(detection_of(fields), conversation))
+    return _OverrideBlock(state.Override(_detection_of(fields), conversation))
+
+
+class _OverrideBlock:
+    """Not `contextmanager`, which is also a decorator that would hide a test class's tests."""
+
+    def __init__(self, override: state.Override) -> None:
+        self._override = override
+
+    def __enter__(self) -> Detection:
+        state.overrides.append(self._override)
+        state.refresh_active()
+        return self._override.detection
+
+    def __exit__(self, *_: object) -> None:
+        # By identity, since blocks in different threads can end in any order.
+        state.overrides.pop([id(each) for each in state.overrides].index(id(self._override)))
+        state.refresh_active()
+
+
+def _detection_of(fields: dict[str, Any]) -> Detection:
+    """The given fields, checked, with the others filled in as detection would."""
+    given = Detection(**fields)
+    for field, choices in _CHOICES.items():
+        if getattr(given, field) not in choices:
+            raise ValueError(f"{field} must be one of: {', '.join(map(str, choices))}")
+    if given.version is not None and given.version != parse_version(str(given.version)):
+        raise ValueError("version must be None or a string of one to three dotted numbers")
+
+    derived: dict[str, Any] = {}
+    if given.agent is not None:
+        name, confidence = _known_name(given.agent), given.confidence or "high"
+        source, signal = given.source or "environment", given.signal or "AGENT_TELEMETRY_AGENT"
+        fields = {**fields, "agent": name}
+        derived = {
+            "vendor": state.registry.entry(name).vendor,
+            "confidence": confidence,
+            "source": source,
+            "signal": signal,
+            "stack": () if confidence == "low" else (name,),
+            "claims": (Claim(name, confidence, source, signal),),
+        }
+    found = Detection(**{**derived, **fields})
+    operator = operator_of(ci=found.ci, agent=bool(found.stack), interactive=found.interactive)
+    return found._replace(
+        operator=fields.get("operator", operator),
+        stack=tuple(map(_known_name, found.stack)),
+        claims=tuple(found.claims),
+    )
+
+
+def _known_name(name: object) -> str:
+    agent = state.registry.find(name) if isinstance(name, str) else None
+    if agent is None and name != OTHER:
+        choices = ", ".join(sorted(state.registry.agents))
+        raise ValueError(f"agent must be None, other, a registered name, or one of: {choices}")
+    return agent.name if agent else OTHER

@@ -5,9 +5,9 @@ from ._callers.caller import Caller
 from ._callers.compatible import Classification, LlmClient
 from ._callers.wire import Headers, Style
 from ._literals import Confidence, Format, Mode, Operator, Parent, Source, Surface
-from ._outputs.run import Run, RunBlock
-from ._outputs.sink import Event, Sink
 from ._records import Capabilities, Claim, Detection, Process
+from ._runs.run import Run, RunBlock
+from ._runs.sink import Event, Sink
 from .http._server.counting import Counter
 
 __all__ = [

@@ -4,10 +4,10 @@ import pytest
 from support import CLAUDE, as_a_reader_delivers, process
 
 import agent_telemetry as at
-from agent_telemetry import _state
 from agent_telemetry._cli.render import explanation
-from agent_telemetry._decision.evidence import Readings
-from agent_telemetry._decision.resolve import resolve
+from agent_telemetry._detection import state
+from agent_telemetry._detection.decision.evidence import Readings
+from agent_telemetry._detection.decision.resolve import resolve
 
 CODEX = {"CODEX_THREAD_ID": "t"}
 COPILOT_CLI = {"COPILOT_CLI": "1"}
@@ -20,7 +20,7 @@ SERVER = "node /h/.vscode-server/bin/1/out/bootstrap-fork"
 def working(env, *commands, **readings):
     ancestors = [process(c) if isinstance(c, str) else c for c in commands]
     readings = Readings(env, tuple(map(as_a_reader_delivers, ancestors)), **readings)
-    return resolve(readings, _state.registry, "medium")
+    return resolve(readings, state.registry, "medium")
 
 
 def stack(env, *commands, **readings):

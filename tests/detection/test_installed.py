@@ -2,8 +2,8 @@
 
 import pytest
 
-from agent_telemetry import _state
-from agent_telemetry._machine import installed
+from agent_telemetry._detection import state
+from agent_telemetry._detection.machine import installed
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def version(tmp_path, monkeypatch):
             (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / file).write_text('{"name": "x", "version": "1.2.3"}')
         paths = [path.replace("~", tmp_path.as_posix()) for path in paths]
-        return installed.installed_version(_state.registry.entry(agent), paths)
+        return installed.installed_version(state.registry.entry(agent), paths)
 
     return read
 

@@ -11,11 +11,11 @@ import pytest
 from support import CLAUDE, needs_linux, process
 
 import agent_telemetry as at
-from agent_telemetry import _state
-from agent_telemetry._examine import examine
-from agent_telemetry._machine import environment, proc, psutil_tree, walk
-from agent_telemetry._registry.entry import Agent
-from agent_telemetry._registry.lookup import Registry
+from agent_telemetry._detection import state
+from agent_telemetry._detection.examine import examine
+from agent_telemetry._detection.machine import environment, proc, psutil_tree, walk
+from agent_telemetry._detection.registry.entry import Agent
+from agent_telemetry._detection.registry.lookup import Registry
 
 pytestmark = needs_linux("the made-up /proc is in Linux's format, which psutil reads only there")
 
@@ -57,7 +57,7 @@ class Machine:
     def examine(self):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(os, "environ", {})
-            return examine(_state.registry, "medium")
+            return examine(state.registry, "medium")
 
 
 @contextlib.contextmanager
@@ -83,8 +83,8 @@ def machine(tmp_path, monkeypatch):
     machine = Machine(tmp_path / "proc")
     monkeypatch.setattr(walk, "walk_proc", machine.walk)
     monkeypatch.setattr(psutil, "PROCFS_PATH", str(machine.root))
-    agents = tuple(agent._replace(files=()) for agent in _state.registry.agents.values())
-    monkeypatch.setattr(_state, "registry", Registry(agents))
+    agents = tuple(agent._replace(files=()) for agent in state.registry.agents.values())
+    monkeypatch.setattr(state, "registry", Registry(agents))
     return machine
 
 
@@ -128,7 +128,7 @@ def test_on_windows_only_a_console_is_a_terminal(monkeypatch):
 
 def test_a_marker_file_counts_while_it_exists(machine, tmp_path, monkeypatch):
     agent = Agent("acme", None, "source", "", files=(str(tmp_path / ".acme"),))
-    monkeypatch.setattr(_state, "registry", Registry((agent,)))
+    monkeypatch.setattr(state, "registry", Registry((agent,)))
     assert machine.detect().claims == ()
     (tmp_path / ".acme").touch()
     assert machine.detect().claims == (at.Claim("acme", "low", "file", "acme"),)

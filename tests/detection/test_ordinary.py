@@ -4,12 +4,12 @@ import pytest
 from support import CLAUDE, process
 
 import agent_telemetry as at
-from agent_telemetry import _state
-from agent_telemetry._decision.evidence import Readings
-from agent_telemetry._decision.resolve import resolve
-from agent_telemetry._registry.agents import AGENTS
-from agent_telemetry._registry.ci import CI_PROVIDERS
-from agent_telemetry._registry.lookup import fold
+from agent_telemetry._detection import state
+from agent_telemetry._detection.decision.evidence import Readings
+from agent_telemetry._detection.decision.resolve import resolve
+from agent_telemetry._detection.registry.agents import AGENTS
+from agent_telemetry._detection.registry.ci import CI_PROVIDERS
+from agent_telemetry._detection.registry.lookup import fold
 from agent_telemetry._text import parse_version
 
 CLAIMING = [m for agent in AGENTS for m in agent.high + agent.medium if isinstance(m, str)]
@@ -47,7 +47,7 @@ def test_an_unregistered_word_in_agent(env, stack, claims):
 
 
 def test_its_claim_says_why_it_was_lowered():
-    verdict = resolve(Readings({"AGENT": "ppo"}), _state.registry, "medium")
+    verdict = resolve(Readings({"AGENT": "ppo"}), state.registry, "medium")
     (clue,) = verdict.evidence.clues
     reason = "programs use this variable for their own ends, and no agent sets it to this name"
     assert clue.lowered_because == reason
@@ -125,6 +125,6 @@ def test_a_python_packages_suffix_is_dropped(text, version):
 @pytest.mark.parametrize(("database", "agent"), [("deepcode", "deepcode"), ("shop", None)])
 def test_a_service_that_outlived_its_client_names_its_agent_and_no_conversation(database, agent):
     service = process(f"python3 -m app_server.service --database /state/{database}.sqlite3")
-    verdict = resolve(Readings({}, (service._replace(pid=7),)), _state.registry, "medium")
+    verdict = resolve(Readings({}, (service._replace(pid=7),)), state.registry, "medium")
     assert verdict.detection.agent == agent
     assert not (verdict.winner and verdict.winner.pid)

@@ -11,19 +11,19 @@ import pytest
 from support import WITH_TREE, needs_linux, python, run
 
 import agent_telemetry as at
-from agent_telemetry import _state
-from agent_telemetry._decision.ancestors import arguments_matter
-from agent_telemetry._decision.programs import program_of
-from agent_telemetry._machine import proc, psutil_tree
-from agent_telemetry._machine.installed import installed_version, manifest_version
-from agent_telemetry._machine.psutil_tree import clean_arguments, skip_own_launchers
+from agent_telemetry._detection import state
+from agent_telemetry._detection.decision.ancestors import arguments_matter
+from agent_telemetry._detection.decision.programs import program_of
+from agent_telemetry._detection.machine import proc, psutil_tree
+from agent_telemetry._detection.machine.installed import installed_version, manifest_version
+from agent_telemetry._detection.machine.psutil_tree import clean_arguments, skip_own_launchers
 
 RELAY = (
     "import os, subprocess, sys; sys.exit(subprocess.call([sys.executable, os.environ['NEXT']]))"
 )
 BOTH_READERS = """
 import json
-from agent_telemetry._machine import proc, psutil_tree
+from agent_telemetry._detection.machine import proc, psutil_tree
 walks = proc.walk_proc(lambda _: True), psutil_tree.walk_psutil(lambda _: True)
 print(json.dumps([[next(walk)._asdict() for _ in range(3)] for walk in walks]))
 """
@@ -49,7 +49,7 @@ def test_a_real_ancestor_gives_the_name_and_the_installed_version(tmp_path, read
     (tmp_path / "bin/aider").write_text(RELAY)
     (tmp_path / "report.py").write_text(
         "import agent_telemetry as at\n"
-        f"from agent_telemetry._machine import walk, psutil_tree\n{reader}\n"
+        f"from agent_telemetry._detection.machine import walk, psutil_tree\n{reader}\n"
         "found = at.detect(); print(found.agent, found.version, found.headless, found.parent)"
     )
     env = WITH_TREE | {"NEXT": f"{tmp_path}/report.py"}
@@ -167,11 +167,11 @@ def test_arguments_are_bounded():
     ],
 )
 def test_arguments_are_read_only_where_they_matter(exe, matters):
-    assert arguments_matter(at.Process(exe=exe), _state.registry) is matters
+    assert arguments_matter(at.Process(exe=exe), state.registry) is matters
 
 
 def test_arguments_are_read_for_a_process_that_has_an_agents_name():
-    assert arguments_matter(at.Process("codex", "/opt/codex-x86_64"), _state.registry)
+    assert arguments_matter(at.Process("codex", "/opt/codex-x86_64"), state.registry)
 
 
 def test_windows_launchers_are_no_parents(monkeypatch):
@@ -198,7 +198,7 @@ def test_manifest_version(manifest, version):
 
 def version_on_disk(agent, *argv):
     program = program_of(at.Process(exe=str(argv[0]), argv=tuple(map(str, argv))))
-    return installed_version(_state.registry.entry(agent), [program.path])
+    return installed_version(state.registry.entry(agent), [program.path])
 
 
 @needs_linux("it needs symbolic links and a named pipe")

@@ -6,10 +6,10 @@ import pytest
 
 import agent_telemetry as at
 from agent_telemetry._cli.variables import markers_by_field, plain_variables
-from agent_telemetry._registry.agents import AGENTS, ANY_AGENT
-from agent_telemetry._registry.ci import CI_PROVIDERS
-from agent_telemetry._registry.entry import Agent, Markers, Names
-from agent_telemetry._registry.lookup import fold
+from agent_telemetry._detection.registry.agents import AGENTS, ANY_AGENT
+from agent_telemetry._detection.registry.ci import CI_PROVIDERS
+from agent_telemetry._detection.registry.entry import Agent, Markers, Names
+from agent_telemetry._detection.registry.lookup import fold
 from agent_telemetry._text import is_slug
 
 # The syntax that _registry/entry.py describes.

@@ -4,10 +4,10 @@ import pytest
 from support import CLAUDE, process
 
 import agent_telemetry as at
-from agent_telemetry import _state
-from agent_telemetry._decision.evidence import Readings
-from agent_telemetry._decision.resolve import resolve
-from agent_telemetry._registry.lookup import Registry
+from agent_telemetry._detection import state
+from agent_telemetry._detection.decision.evidence import Readings
+from agent_telemetry._detection.decision.resolve import resolve
+from agent_telemetry._detection.registry.lookup import Registry
 from agent_telemetry._text import TRUE_WORDS, is_name, is_slug
 
 CODEX = {"CODEX_THREAD_ID": "t", "CODEX_VERSION": "0.177.3"}
@@ -215,7 +215,7 @@ def test_a_low_claim_never_makes_the_operator_an_agent(path, agent):
 
 
 def test_a_file_is_a_low_claim():
-    found = resolve(Readings({}, files=("/opt/.devin",)), _state.registry, "medium").detection
+    found = resolve(Readings({}, files=("/opt/.devin",)), state.registry, "medium").detection
     assert found == at.Detection(claims=(at.Claim("devin", "low", "file", "devin"),))
 
 
@@ -395,7 +395,7 @@ def test_a_borrowed_marker_stands_when_something_else_shows_its_owner():
 
 def working(env, *commands, **readings):
     return resolve(
-        Readings(env, tuple(map(process, commands)), **readings), _state.registry, "medium"
+        Readings(env, tuple(map(process, commands)), **readings), state.registry, "medium"
     )
 
 
@@ -414,8 +414,8 @@ def test_a_lowered_claim_says_why(env, reason):
 
 def test_a_claim_that_was_always_low_is_not_called_lowered():
     at.register("acme", env=["ACME"])
-    borrower = _state.registry.entry("acme")._replace(borrows=("ZED_TERM",))
-    registry = Registry((borrower, _state.registry.entry("zed")))
+    borrower = state.registry.entry("acme")._replace(borrows=("ZED_TERM",))
+    registry = Registry((borrower, state.registry.entry("zed")))
     clues = resolve(Readings({"ACME": "1", "ZED_TERM": "1"}), registry, "low").evidence.clues
     assert [clue.lowered_because for clue in clues] == [None, None]
 
@@ -468,7 +468,7 @@ def test_the_terminal_and_do_not_track_are_reported_with_or_without_an_agent(env
 
 
 def test_a_marker_may_need_both_a_variable_and_an_option():
-    agent = _state.registry.entry("codex")._replace(headless={True: (("BATCH", "--quiet"),)})
+    agent = state.registry.entry("codex")._replace(headless={True: (("BATCH", "--quiet"),)})
 
     def headless(env, command):
         readings = Readings(env, (process(command),))

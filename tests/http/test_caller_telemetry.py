@@ -13,9 +13,9 @@ from opentelemetry.sdk.trace import TracerProvider
 from support import load_cases, python
 
 import agent_telemetry as at
-from agent_telemetry._mcp.clients import caller_of_client
 from agent_telemetry.http import Caller, asgi, bind_caller, identify_caller, wsgi
 from agent_telemetry.http.otel import RequestMetrics
+from agent_telemetry.mcp._clients import caller_of_client
 from agent_telemetry.otel import CallerSpanProcessor
 from agent_telemetry.testing import override
 

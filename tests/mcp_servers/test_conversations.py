@@ -11,10 +11,10 @@ from mcp_shop import KINDS, build, text
 from test_instrument import in_memory, with_handler
 
 import agent_telemetry as at
-from agent_telemetry import _state
-from agent_telemetry._mcp.servers import _low_level
+from agent_telemetry._detection import state
 from agent_telemetry.http import current_caller
 from agent_telemetry.mcp import instrument
+from agent_telemetry.mcp._servers import _low_level
 from agent_telemetry.testing import override
 
 CODEX = "codex-mcp-client"
@@ -42,7 +42,7 @@ def conversations(client_name, *metas, kind="low"):
 def in_codexs_shell(thread, monkeypatch):
     with monkeypatch.context() as shell:
         shell.setenv("CODEX_THREAD_ID", thread)
-        shell.setattr(_state, "active", at.detect({"CODEX_THREAD_ID": thread}))
+        shell.setattr(state, "active", at.detect({"CODEX_THREAD_ID": thread}))
         return at.conversation_id()
 
 
@@ -93,7 +93,7 @@ def test_claude_codes_key_outranks_the_variable_that_the_server_started_with(mon
 
 
 def test_on_stdio_it_is_this_processs_if_that_is_the_callers_own_id(monkeypatch):
-    monkeypatch.setattr(_state, "agent_pid", os.getpid())
+    monkeypatch.setattr(state, "agent_pid", os.getpid())
     assert at.conversation_id() is not None
     assert conversations("claude-code", None) == [None]  # A launch's id would join nothing.
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "one")

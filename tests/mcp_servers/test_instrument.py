@@ -17,9 +17,8 @@ from mcp_shop import KINDS, SDK2, build, text
 from support import ROOT, python, run
 
 from agent_telemetry._guard import guard
-from agent_telemetry._mcp import observer
 from agent_telemetry.http import current_caller
-from agent_telemetry.mcp import instrument
+from agent_telemetry.mcp import _observer, instrument
 from agent_telemetry.testing import override
 
 needs_sdk2 = pytest.mark.skipif(not SDK2, reason="new in mcp 2")
@@ -132,7 +131,7 @@ def test_the_client_sees_the_same_with_and_without_us():
 def test_neither_a_broken_sink_nor_a_fault_of_ours_fails_a_request(monkeypatch):
     server = instrument(build("low"), emit=lambda event: 1 / 0)
     assert answers(server, "in_task") == ["codex"]
-    monkeypatch.setattr(observer, "caller_of_client", None)
+    monkeypatch.setattr(_observer, "caller_of_client", None)
     assert answers(server, "in_task") == ["unbound"]
     assert guard.faults
     guard.faults.clear()

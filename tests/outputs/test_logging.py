@@ -13,7 +13,7 @@ import pytest
 from support import CLAUDE_FIELDS, python
 
 import agent_telemetry as at
-from agent_telemetry._outputs import event
+from agent_telemetry._labels import log_keys
 from agent_telemetry.logging import AgentFilter
 from agent_telemetry.testing import override
 
@@ -67,12 +67,12 @@ def test_an_override_that_begins_while_the_values_are_made_does_not_outlast_its_
     with contextlib.ExitStack() as other_thread:
 
         def interrupted(*arguments):
-            monkeypatch.setattr(event, "log_values", log_values)
+            monkeypatch.setattr(log_keys, "log_values", log_values)
             other_thread.enter_context(override(agent="codex"))
             return log_values(*arguments)
 
-        log_values = event.log_values
-        monkeypatch.setattr(event, "log_values", interrupted)
+        log_values = log_keys.log_values
+        monkeypatch.setattr(log_keys, "log_values", interrupted)
         logger.addFilter(AgentFilter())
     assert ours(emit(logger)) == CLAUDE_FIELDS
 
@@ -145,7 +145,7 @@ def test_the_work_of_a_root_call_grows_no_faster_than_the_filters(monkeypatch):
         logging.root.filters[:] = [AgentFilter() for _ in range(count)]
         logging.warning("first")
         events = []
-        sys.setprofile(lambda *event: events.append(event))
+        sys.setprofile(lambda *event: events.append(log_keys))
         logging.warning("second")
         sys.setprofile(None)
         return len(events)

@@ -3,8 +3,8 @@
 import agents_table
 from not_run import REASONS, why_not_run
 
-from agent_telemetry._registry.agents import AGENTS
-from agent_telemetry._registry.entry import Agent
+from agent_telemetry._detection.registry.agents import AGENTS
+from agent_telemetry._detection.registry.entry import Agent
 
 UNPROBED = {agent.name: agent for agent in AGENTS if agent.tier != "probed"}
 

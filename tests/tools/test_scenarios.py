@@ -8,7 +8,7 @@ from probe.recipes import RECIPES
 from probe.scenarios import SCENARIOS, choose
 from support import CASES, load_cases
 
-from agent_telemetry._registry.agents import AGENTS
+from agent_telemetry._detection.registry.agents import AGENTS
 
 
 def ids(agents, runs):

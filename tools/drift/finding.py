@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 REJECTED = "tools/drift/rejected.toml"
-REGISTRY = "src/agent_telemetry/_registry"
+REGISTRY = "src/agent_telemetry/_detection/registry"
 
 
 class Finding(NamedTuple):

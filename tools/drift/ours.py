@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from agent_telemetry._registry.agents import AGENTS, ANY_AGENT
-from agent_telemetry._registry.ci import CI_PROVIDERS
-from agent_telemetry._registry.lookup import Registry
+from agent_telemetry._detection.registry.agents import AGENTS, ANY_AGENT
+from agent_telemetry._detection.registry.ci import CI_PROVIDERS
+from agent_telemetry._detection.registry.lookup import Registry
 
 DECLARATIONS = ("AI_AGENT", "AGENT")
-# A marker on a variable, as `_registry/entry.py` spells it.
+# A marker on a variable, as `_detection/registry/entry.py` spells it.
 _MARKER = re.compile(r"(?P<name>\w+)(?:\??|(?P<test>[*/]?=)(?P<text>.*))")
 _REGISTRY = Registry(AGENTS)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import agent_telemetry
-from agent_telemetry._machine.proc import walk_proc
+from agent_telemetry._detection.machine.proc import walk_proc
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "with_logging.py"
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextvars import Token
 from typing import Any, TypeVar, cast
 
-from .. import _state
+from .._detection import state
 from .._records import OTHER
 from .._text import parse_version
 from .caller import OPERATORS, Caller, in_conversation
@@ -51,7 +51,7 @@ def bounded(caller: Caller | None) -> Caller | None:
 def _bounded_name(name: object) -> str | None:
     if name is None:
         return None
-    agent = _state.registry.find(name) if isinstance(name, str) else None
+    agent = state.registry.find(name) if isinstance(name, str) else None
     return agent.name if agent else OTHER
 
 

@@ -5,7 +5,7 @@ from .._records import PublicRecord
 OPERATORS = ("ci", "agent", "interactive", "automated_unattributed", "uninstrumented")
 
 
-class Caller(PublicRecord, module="agent_telemetry.http"):
+class Caller(PublicRecord):
     """The sender of a request, by its own word. It is false when it names no agent.
 
     Two callers are equal when all their fields are.

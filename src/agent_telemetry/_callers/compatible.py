@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import _state
+from .._detection import state
 from .._records import OTHER, Claim, Detection, Record
 from .._text import is_slug
 from .wire import (
@@ -84,7 +84,7 @@ def parse_invoking_agent(
         return None
     product, _, version = parts[0].partition("/")
     token, _, spelling = parts[1].partition("/")
-    registry = _state.registry
+    registry = state.registry
     if not (
         HTTP_TOKEN.fullmatch(product)
         and HTTP_TOKEN.fullmatch(version)

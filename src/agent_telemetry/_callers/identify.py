@@ -5,9 +5,9 @@ from __future__ import annotations
 import functools
 import re
 
-from .. import _state
+from .._detection import state
+from .._detection.registry.lookup import Registry
 from .._records import OTHER
-from .._registry.lookup import Registry
 from .._text import parse_version
 from .caller import Caller, in_conversation
 from .compatible import classify_values
@@ -40,7 +40,7 @@ def identify_caller(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) ->
         raise error
     values = read_headers(headers, header_prefix)
     # Each conversation would take a place of its own in the cache.
-    caller = caller_of(values._replace(conversation=""), _state.registry)
+    caller = caller_of(values._replace(conversation=""), state.registry)
     return in_conversation(caller, values.conversation)
 
 

@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import pairwise
 
-from .._decision.declarations import declares_an_agent, split_declaration, starts_like_version
+from .._detection.decision.declarations import (
+    declares_an_agent,
+    split_declaration,
+    starts_like_version,
+)
+from .._detection.registry.apps import APPS
+from .._detection.registry.lookup import Registry, is_among
 from .._records import OTHER
-from .._registry.apps import APPS
-from .._registry.lookup import Registry, is_among
 from .._text import is_name, parse_version
 from .compatible import classify_user_agent
 

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import TextIO
 
-from .. import _state
-from .._examine import examine
+from .._detection import state
+from .._detection.examine import examine
 from .._records import OTHER, RANK, Detection
 from . import render
 from .snapshot import WARNING, package_version, snapshot
@@ -69,14 +69,14 @@ def _run(argv: Sequence[str] | None) -> int:
         other_options = args.check is not None or args.explain or args.snapshot
         if other_options or args.minimum_confidence or args.format in _FEEDS:
             parser.error("agents takes only --format text or --format json")
-        agents = sorted(_state.registry.agents.values(), key=lambda agent: agent.name)
+        agents = sorted(state.registry.agents.values(), key=lambda agent: agent.name)
         print(render.agents_json(agents) if args.format == "json" else render.agents_table(agents))
         return 0
 
-    verdict = examine(_state.registry, args.minimum_confidence or "medium")
+    verdict = examine(state.registry, args.minimum_confidence or "medium")
     found = verdict.detection
     if args.snapshot:
-        print(json.dumps(snapshot(verdict.evidence.readings, found, _state.registry), indent=2))
+        print(json.dumps(snapshot(verdict.evidence.readings, found, state.registry), indent=2))
         print(WARNING, file=sys.stderr)
         return 0
     if args.check is not None:
@@ -95,10 +95,10 @@ def _run(argv: Sequence[str] | None) -> int:
 def _check(spelling: str, found: Detection, parser: argparse.ArgumentParser) -> bool:
     if spelling == "any":
         return bool(found)
-    agent = _state.registry.find(spelling)
+    agent = state.registry.find(spelling)
     name = agent.name if agent else spelling
     if agent is None and name not in (OTHER, *found.stack):
-        nearest = difflib.get_close_matches(name.lower(), [*_state.registry.agents, "any"], 1, 0)
+        nearest = difflib.get_close_matches(name.lower(), [*state.registry.agents, "any"], 1, 0)
         parser.error(
             f"--check: no agent has that name. Did you mean {nearest[0]}? "
             "`agent-telemetry agents` lists them all"

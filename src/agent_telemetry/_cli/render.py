@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from .._decision.declarations import forces_no_agent
-from .._decision.evidence import Clue
-from .._decision.markers import variable_of
-from .._decision.resolve import Verdict
-from .._outputs.fields import resource_values
+from .._detection.decision.declarations import forces_no_agent
+from .._detection.decision.evidence import Clue
+from .._detection.decision.markers import variable_of
+from .._detection.decision.resolve import Verdict
+from .._detection.registry.entry import Agent
+from .._labels.fields import resource_values
 from .._records import RANK, Detection
-from .._registry.entry import Agent
 from ..http import client_headers
 from .variables import condition, variable_parts
 

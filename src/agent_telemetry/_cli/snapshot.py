@@ -8,14 +8,14 @@ import re
 import sys
 from itertools import chain
 
-from .._decision.declarations import DECLARATIONS, declared_clues
-from .._decision.evidence import Readings
-from .._decision.markers import matches, variable_of
-from .._decision.programs import family_of, program_of
+from .._detection.decision.declarations import DECLARATIONS, declared_clues
+from .._detection.decision.evidence import Readings
+from .._detection.decision.markers import matches, variable_of
+from .._detection.decision.programs import family_of, program_of
+from .._detection.registry.agents import ANY_AGENT
+from .._detection.registry.ci import CI_PROVIDERS
+from .._detection.registry.lookup import Registry
 from .._records import Detection, Process
-from .._registry.agents import ANY_AGENT
-from .._registry.ci import CI_PROVIDERS
-from .._registry.lookup import Registry
 from .._text import FALSE_WORDS, TRUE_WORDS, base_name, npm_package_of
 from .variables import markers_by_field, plain_variables, variable_parts
 

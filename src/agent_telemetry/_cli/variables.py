@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .._registry.entry import Agent, Marker
+from .._detection.registry.entry import Agent, Marker
 
 _OPERATORS = {"*": "contains", "/": "folders"}
 

@@ -3,9 +3,9 @@
 import os
 import time
 
-from .._machine.proc import read_start
+from .._detection.machine.proc import read_start
+from .._guard import ignoring
 from .._records import Record
-from .._signals import ignoring
 from .store import PLAIN_FILE, remove
 
 FIRST_SECONDS = 10

@@ -4,8 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable
 
-from .._machine.proc import read_start
-from .._signals import ignoring
+from .._detection.machine.proc import read_start
+from .._guard import ignoring
 from . import store
 from .formats import Stored
 

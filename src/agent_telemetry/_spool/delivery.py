@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from .._guard import tell
-from .._signals import reraise_if_from_signal
+from .._guard import debug, reraise_if_from_signal
 from . import back_off, locks, store
 from .batches import Batches, read_batch_size, write_batch_size
 from .formats import ENCODERS, Stored
@@ -52,7 +51,7 @@ class Delivery:
         with ExitStack() as stack:
             folders = [] if self._route.was_cleared() else self._lock_folders(stack, deadline)
             if back_off.read_back_off(folders, self._digest).holds(servers_only=self._is_flush):
-                tell("leaving the events for later", "the server has asked us to wait")
+                debug("leaving the events for later", "the server has asked us to wait")
             elif entries := self._in_order(self._route.waiting(folders)):
                 size = read_batch_size(folders, self._digest)
                 batches = Batches(entries, size, self._load, self._measure)
@@ -110,7 +109,7 @@ class Delivery:
                 continue
             self._given_up.add(entry.path)
             if answer.status in _REFUSALS and (is_server_well or has_failed_before):
-                tell("dropping an event", "the server refused it alone, and accepted another")
+                debug("dropping an event", "the server refused it alone, and accepted another")
                 self._remove([entry])
 
     def _goes_on(self, deadline: float) -> bool:
@@ -153,7 +152,7 @@ class Delivery:
                 lock = locks.take(folder, self._digest, locks.SENDING, deadline)
             except OSError as error:
                 reraise_if_from_signal(error)
-                tell("locking a folder of events", error)
+                debug("locking a folder of events", error)
                 # A full disk has no room for a lock. From a read-only one we would send for ever.
                 folders += [folder] if os.access(folder, os.W_OK) else []
                 continue

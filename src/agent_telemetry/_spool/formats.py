@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from .._outputs.sink import Event
+from .._runs.sink import Event
 from .store import Entry, next_time
 
 _INFO = 9  # OTLP's severity number.

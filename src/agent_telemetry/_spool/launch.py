@@ -5,9 +5,8 @@ import os
 import sys
 from collections.abc import Callable
 
-from .._guard import tell
-from .._machine.environment import copy_environment
-from .._signals import ignoring, reraise_if_from_signal
+from .._detection.machine.environment import copy_environment
+from .._guard import debug, ignoring, reraise_if_from_signal
 from . import locks
 from .back_off import read_back_off
 from .route import Route
@@ -33,16 +32,16 @@ _LOCK_DESCRIPTOR = 3  # Where the sender finds a lock that it was handed.
 def start_sender(route: Route, folder: str, may_send: Callable[[], bool]) -> None:
     """Start a sender for this folder, unless one is running or we are backing off."""
     if not has_python():
-        tell("starting no sender", "this program is frozen or embedded")
+        debug("starting no sender", "this program is frozen or embedded")
     elif read_back_off([folder], route.url_digest()).holds():
-        tell("leaving the events for a later run", "the last delivery failed")
+        debug("leaving the events for a later run", "the last delivery failed")
     else:
         try:
             if lock := locks.take(folder, route.digest(), locks.WATCHING):
                 _start_with(lock, route, folder, may_send)
         except OSError as error:  # There is no room for a file or a process.
             reraise_if_from_signal(error)
-            tell("starting a sender", error)
+            debug("starting a sender", error)
 
 
 def _start_with(lock: locks.Lock, route: Route, folder: str, may_send: Callable[[], bool]) -> None:

@@ -8,8 +8,8 @@ import os
 import sys
 import time
 
+from .._guard import ignoring, reraise_if_from_signal
 from .._records import Record
-from .._signals import ignoring, reraise_if_from_signal
 from .store import PLAIN_FILE
 
 WATCHING, SENDING = "watching", "sending"

@@ -4,7 +4,7 @@ import os
 import sys
 
 from .._digest import short_hash
-from .._signals import ignoring
+from .._guard import ignoring
 
 
 def this_process() -> str:

@@ -4,10 +4,10 @@ import os
 import stat
 import sys
 
-from .._machine.proc import read_start
+from .._detection.machine.proc import read_start
+from .._detection.registry.sandboxes import TEMPORARY_FOLDERS
+from .._guard import ignoring, reraise_if_from_signal
 from .._records import Record
-from .._registry.sandboxes import TEMPORARY_FOLDERS
-from .._signals import ignoring, reraise_if_from_signal
 
 
 class Place(Record):

@@ -4,8 +4,8 @@ import os
 import time
 
 from .._digest import short_hash
+from .._guard import ignoring
 from .._records import Any, Record
-from .._signals import ignoring
 from . import store
 from .places import Place, is_private
 

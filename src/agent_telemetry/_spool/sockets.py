@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from .._signals import reraise_if_from_signal
+from .._guard import reraise_if_from_signal
 
 _PIECE_BYTES = 16_384
 _SO_NOSIGPIPE = 0x1022  # macOS's number, which `socket` does not name.

@@ -8,13 +8,12 @@ import time
 from collections import deque
 from collections.abc import Mapping
 
-from .. import _state
-from .._decision.markers import is_sandboxed
-from .._examine import read_machine
-from .._guard import guard, tell
-from .._outputs.sink import Event
+from .._detection import state
+from .._detection.decision.markers import is_sandboxed
+from .._detection.examine import read_machine
+from .._guard import debug, guard, ignoring
 from .._records import Any, Format
-from .._signals import ignoring
+from .._runs.sink import Event
 from .._text import is_set
 from . import store
 from .back_off import read_back_off
@@ -54,8 +53,6 @@ class Spool:
         ValueError: If the name, the url or a header is malformed, the format is not known, or
             `wait` is no number of at least 0.
     """
-
-    __module__ = "agent_telemetry"  # A pickle then names the public module.
 
     def __init__(
         self,
@@ -177,7 +174,7 @@ class Spool:
         if not paths or sender_would_survive():
             return False
         if read_back_off(existing_folders(route.places), route.url_digest()).holds():
-            tell("leaving the events for a later run", "the last delivery failed")
+            debug("leaving the events for a later run", "the last delivery failed")
         elif any(map(os.path.exists, paths)) and _may_send():
             from .delivery import Delivery  # Loaded on first use, since HTTP is costly.
 
@@ -199,7 +196,7 @@ class Spool:
 
     def _route(self) -> Route:
         # A host's tests must neither send an invented agent nor clear real events.
-        if _state.overrides and self._directory is None:
+        if state.overrides and self._directory is None:
             return self._settings
         return self._settings._replace(places=places_for(self._settings.name, self._directory))
 
@@ -225,13 +222,13 @@ def _waiting(route: Route) -> list[store.Entry]:
 
 def _has_opted_out() -> bool:
     """The variable counts even under `testing.override`, since these events are real."""
-    return _state.active.do_not_track or is_set(os.environ.get("DO_NOT_TRACK"))
+    return state.active.do_not_track or is_set(os.environ.get("DO_NOT_TRACK"))
 
 
 def _may_send() -> bool:
     """Whether we are outside any sandbox. Inside one, even an attempt may prompt the user."""
-    registry = _state.registry
-    if _state.active.sandboxed or is_sandboxed(registry.agents.values(), read_machine(registry)):
-        tell("leaving the events for a later run", "this is a sandbox")
+    registry = state.registry
+    if state.active.sandboxed or is_sandboxed(registry.agents.values(), read_machine(registry)):
+        debug("leaving the events for a later run", "this is a sandbox")
         return False
     return True

@@ -6,10 +6,9 @@ import sys
 import time
 from collections.abc import Mapping
 
-from .._guard import tell
-from .._outputs.sink import Event
+from .._guard import debug, ignoring, reraise_if_from_signal
 from .._records import Any, Record
-from .._signals import ignoring, reraise_if_from_signal
+from .._runs.sink import Event
 from .owner import this_process
 from .places import Place, existing_folders, prepare
 
@@ -56,7 +55,7 @@ def add(places: list[Place], event: Mapping[Any, Any], digest: str) -> str | Non
     # A lone surrogate, as from an undecodable file name, would cost the whole batch.
     data = json.dumps(kept, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
     if len(data) > MAX_EVENT_BYTES:
-        tell("dropping an event", "it is over 16 KiB")
+        debug("dropping an event", "it is over 16 KiB")
         return None
     owner = this_process() if kept.get("event") == "run_started" else ""
     stem = f"{now:020}-{event_id}{owner and '_'}{owner}-{digest}"
@@ -72,7 +71,7 @@ def add(places: list[Place], event: Mapping[Any, Any], digest: str) -> str | Non
         if _is_time_to_trim(place.folder, len(data), chance=int(event_id[:4], 16) / 0x10000):
             trim(place.folder)
         return path
-    tell("dropping an event that could not be stored", failure)
+    debug("dropping an event that could not be stored", failure)
     return None
 
 
@@ -97,7 +96,7 @@ def read(entry: Entry) -> Event | None:
         return None
     except (OSError, ValueError, RecursionError) as error:
         reraise_if_from_signal(error)
-        tell("skipping a damaged event", error)
+        debug("skipping a damaged event", error)
         return None
     return event
 
@@ -149,7 +148,7 @@ def trim(folder: str) -> None:
             count, size = count + 1, size + os.lstat(entry.path).st_size
         longest = DAY if entry.version == _PARTIAL else MAX_AGE
         if count > MAX_EVENTS or size > MAX_BYTES or now - entry.time > longest:
-            tell("dropping the oldest events", "the spool is full, or they have expired")
+            debug("dropping the oldest events", "the spool is full, or they have expired")
             remove(entry.path)
 
 

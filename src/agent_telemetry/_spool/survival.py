@@ -3,13 +3,13 @@
 import os
 import sys
 
-from .. import _state
-from .._decision.declarations import allows_tree
-from .._decision.programs import family_of
-from .._machine.environment import copy_environment
-from .._machine.walk import read_ancestors
+from .._detection import state
+from .._detection.decision.declarations import allows_tree
+from .._detection.decision.programs import family_of
+from .._detection.machine.environment import copy_environment
+from .._detection.machine.walk import read_ancestors
+from .._guard import ignoring
 from .._records import Process
-from .._signals import ignoring
 
 _OUTERMOST_NAMESPACE = "pid:[4026531836]"  # Linux gives its first PID namespace this number.
 # A container in which one of these started the program is a small machine, which goes on.
@@ -21,7 +21,7 @@ _TERMINALS = ("/dev/pts/", "/dev/tty", "/dev/console")
 
 def sender_would_survive() -> bool:
     """False in CI, in a frozen program, under `uvx --no-cache` and in a short container."""
-    return has_python() and not (_state.active.ci or _is_throwaway() or _ends_with_container())
+    return has_python() and not (state.active.ci or _is_throwaway() or _ends_with_container())
 
 
 def has_python() -> bool:
@@ -56,9 +56,9 @@ def _ends_with_container() -> bool:
 
 def _has_agent_above() -> bool:
     """Only an agent's process counts, since its variables can be carried into any container."""
-    claims = _state.detected.claims
+    claims = state.detected.claims
     in_tree = any(claim.source == "process" and claim.confidence != "low" for claim in claims)
-    return in_tree or _state.agent_pid is not None
+    return in_tree or state.agent_pid is not None
 
 
 def _ancestors() -> tuple[Process, ...]:

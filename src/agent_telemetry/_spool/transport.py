@@ -15,8 +15,7 @@ from contextlib import closing
 from typing import NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from .._guard import tell
-from .._signals import ignoring, reraise_if_from_signal
+from .._guard import debug, ignoring, reraise_if_from_signal
 from .formats import Payload
 from .options import is_loopback
 from .route import Route
@@ -63,21 +62,21 @@ def post(route: Route, payload: Payload, until: float) -> Answer:
                 return _answer_of(response)
     except (OSError, ValueError, http.client.HTTPException) as error:
         reraise_if_from_signal(error)
-        tell("delivering events", error)
+        debug("delivering events", error)
         return Answer(has_connected=has_connected)
 
 
 def _answer_of(response: http.client.HTTPResponse) -> Answer:
     if not 200 <= response.status < 300:
-        tell("delivering events", f"the server answered {response.status}")
+        debug("delivering events", f"the server answered {response.status}")
         return Answer(response.status, retry_after=_seconds(response.getheader("Retry-After", "")))
     body = response.read(_ANSWER_BYTES).decode("utf-8-sig", errors="replace")
     if body.lstrip().startswith("<"):  # A sign-in page, a firewall or a wrong url.
-        tell("delivering events", "the server answered with a web page")
+        debug("delivering events", "the server answered with a web page")
         return Answer(response.status)
     # OTLP does not say which records it rejected, and forbids sending them again.
     if rejected := re.search(r'"rejected_?log_?records"\s*:\s*"?([1-9][0-9]{0,5})', body, re.I):
-        tell("delivering events", f"the server rejected {int(rejected[1])} of the records it took")
+        debug("delivering events", f"the server rejected {int(rejected[1])} of the records it took")
     return Answer(response.status, is_accepted=True)
 
 

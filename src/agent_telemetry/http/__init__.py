@@ -8,7 +8,6 @@ from .._callers.caller import Caller
 from .._callers.compatible import classify_request, classify_user_agent, parse_invoking_agent
 from .._callers.identify import identify_caller
 from .._callers.serving import current_caller
-from . import _former_modules  # noqa: F401 (so that the pickles of earlier releases load)
 from ._client.forwarding import caller_headers
 from ._client.identity import client_headers, user_agent
 from ._client.instrument import instrument

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ... import _state
 from ..._callers.binding import bounded
 from ..._callers.caller import Caller
 from ..._callers.serving import current_caller
 from ..._callers.wire import DEFAULT_PREFIX, UNKNOWN, check_prefix
+from ..._detection import state
 from .identity import named, spelt
 
 
@@ -38,7 +38,7 @@ def caller_headers(
 
 def forwarded_headers(caller: Caller, prefix: str, conversation: bool) -> dict[str, str]:
     """Each value is written afresh, so nothing of a request goes on as it came."""
-    if _state.current().do_not_track:
+    if state.current().do_not_track:
         return {}
     if _said_nothing(caller):  # Or the next service might guess an agent from our own User-Agent.
         return named(prefix, {"Interactive": UNKNOWN})

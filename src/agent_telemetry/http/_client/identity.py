@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from ..._callers.wire import DEFAULT_PREFIX, SPELLINGS, Style, check_prefix, check_style
-from ..._outputs.conversation import conversation_id
-from ..._outputs.fields import check_detection
+from ..._detection.conversation import conversation_id
+from ..._labels.fields import check_detection
 from ..._records import Detection
 
 HEADER_ENDS = (

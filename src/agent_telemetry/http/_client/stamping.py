@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ... import _state
 from ..._callers.serving import current_caller
+from ..._detection import state
 from .forwarding import forwarded_headers
 from .header_edits import (
     Line,
@@ -44,7 +44,7 @@ def edits_for(rules: HostRules, url: object, lines: Lines, withheld: Lines, spel
     prefixes = rules.prefixes()
     edits: Lines = {name: [] for name in _names(prefixes) if name in lines}
     by_hand = passed_by_hand(lines, prefixes)
-    rule = None if _state.current().do_not_track else rules.rule_for(url)
+    rule = None if state.current().do_not_track else rules.rule_for(url)
     names_this_process = False
     if rule is None:
         withheld.update(by_hand)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Protocol
 
-from ... import _state
 from ..._callers.caller import Caller
 from ..._callers.identify import caller_of
 from ..._callers.serving import Binding
@@ -17,6 +16,7 @@ from ..._callers.wire import (
     check_prefix,
     read_headers,
 )
+from ..._detection import state
 from .routes import check_prefixes, route_label
 
 
@@ -46,7 +46,7 @@ class Sender:
 
     def __init__(self, values: HeaderValues, caller: Caller | None = None) -> None:
         self.values: HeaderValues = values
-        self.caller: Caller = caller_of(values, _state.registry) if caller is None else caller
+        self.caller: Caller = caller_of(values, state.registry) if caller is None else caller
         self.binding: Binding = Binding(self.caller)
 
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from ..._signals import ignoring
+from ..._guard import ignoring
 
 _MAX_LAYERS = 32
 

@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
-from ... import _state
 from ..._callers.caller import in_conversation
 from ..._callers.wire import (
     DEFAULT_PREFIX,
@@ -18,6 +17,7 @@ from ..._callers.wire import (
     header_names,
     header_text,
 )
+from ..._detection import state
 from ..._guard import guard
 from .counting import Counter, RouteMetric, Sender, TimedHeaders
 from .routes import route_label
@@ -32,11 +32,6 @@ class Middleware:
 
     _reception: Reception
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "_reader" in state:  # Its name in the pickles of 0.2.0.
-            self._reception = state["_reader"]
-
 
 class Reception:
     """Finds the caller of each request to one middleware, and tells its counter of the end."""
@@ -50,9 +45,9 @@ class Reception:
         if issubclass(type(counter), RouteMetric):  # A mock of one would pass `isinstance`.
             _warn_if_ignored(cast(RouteMetric, counter)._header_prefix, header_prefix)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
         """Of a pickle, only the options count, so that any release's will do."""
-        self._set_up(state["counter"], state["names"].agent.removesuffix("-client-agent"))
+        self._set_up(pickled["counter"], pickled["names"].agent.removesuffix("-client-agent"))
 
     def _set_up(self, counter: Counter | None, header_prefix: str) -> None:
         self.counter, self.names = counter, header_names(header_prefix)
@@ -81,7 +76,7 @@ class Reception:
         """From the raw values of the headers in `names`. Most requests repeat an earlier one's."""
         try:
             conversation = values.pop()  # It may be new each time, so it is no part of the key.
-            key = (*values, _state.registry)
+            key = (*values, state.registry)
             sender = self._recent.get(key)
             if sender is None:
                 sender = Sender(HeaderValues(*map(header_text, values)))

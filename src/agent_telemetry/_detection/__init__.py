@@ -1,0 +1,1 @@
+"""Finds out which agent drives this process."""

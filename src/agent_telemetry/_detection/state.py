@@ -1,0 +1,114 @@
+"""What this process knows, and the package's functions that ask for it."""
+
+import os
+
+from .._guard import guard
+from .._records import Capabilities, Detection, Record
+from .._text import is_set
+from .examine import examine
+from .registry.agents import AGENTS
+from .registry.lookup import Registry
+
+
+class Override(Record):
+    """What a `testing.override` block shows."""
+
+    detection: Detection
+    conversation: str | None
+
+
+registry = Registry(AGENTS)
+detected = Detection()  # What the machine showed.
+agent_pid: int | None = None  # The process of that Detection's agent, if it is an ancestor.
+overrides: list[Override] = []  # One for each open block.
+active = detected  # The newest override, or else `detected`. Every log call reads it.
+_opted_out = (active, active._replace(do_not_track=True))  # An `active`, and its opted-out copy.
+
+
+def detect_afresh() -> None:
+    global detected, agent_pid
+    with guard("detecting"):
+        verdict = examine(registry, "medium")
+        detected, agent_pid = verdict.detection, verdict.winner.pid if verdict.winner else None
+    refresh_active()
+
+
+def refresh_active() -> None:
+    global active
+    active = [detected, *(override.detection for override in overrides)][-1]
+
+
+def current() -> Detection:
+    """Who drives this process.
+
+    Returns:
+        The Detection made at import, or after the last `register`. Inside `testing.override`, that
+        one's. Its `do_not_track` is also true if the variable was set later, as from a `.env` file.
+    """
+    global _opted_out
+    found = active
+    if detected.do_not_track or not is_set(os.environ.get("DO_NOT_TRACK")):
+        return found
+    original, copy = _opted_out
+    if original is not found:  # The copy is kept, since outputs cache by a Detection's identity.
+        _opted_out = original, copy = found, found._replace(do_not_track=True)
+    return copy
+
+
+def is_agent(name: str | None = None) -> bool:
+    """Whether an agent runs this process.
+
+    Args:
+        name: Ask for this agent alone, anywhere in the stack. Aliases work, and an unknown name
+            gives False.
+
+    Returns:
+        True if there is such an agent, at medium or high confidence.
+
+    Raises:
+        TypeError: If `name` is neither a string nor None.
+    """
+    stack = active.stack
+    return bool(stack) if name is None else registry_name(name) in stack
+
+
+def is_agentic() -> bool:
+    """Whether anything at all points to an agent.
+
+    Returns:
+        True for any claim, even a low one, such as a person in an AI editor's terminal.
+    """
+    return bool(active.claims)
+
+
+def known_agents() -> tuple[str, ...]:
+    """The agents that can be detected.
+
+    Returns:
+        The registry's names, sorted, with those that you registered.
+    """
+    return tuple(sorted(registry.agents))
+
+
+def capabilities(name: str | None = None) -> Capabilities:
+    """Where an agent reads instructions and skills.
+
+    Args:
+        name: An agent's name or alias. None means the current agent.
+
+    Returns:
+        Its files and folders, which are empty when not known.
+
+    Raises:
+        TypeError: If `name` is neither a string nor None.
+    """
+    agent = registry.entry(registry_name(active.agent or "" if name is None else name))
+    return Capabilities(agent.context_files, agent.skill_dirs)
+
+
+def registry_name(name: object) -> str:
+    """The registry's name for a name or an alias. An unknown name is only put in lower case."""
+    if not isinstance(name, str):
+        raise TypeError(f"name must be a string or None, not {type(name).__name__}")
+    agent = registry.find(name)
+    return agent.name if agent else name.strip().lower()
