@@ -368,16 +368,15 @@ def generating_sink(event):
         generating_sink,
     ],
 )
-def test_a_sink_that_would_never_run_warns_at_set_up(sink):
-    with pytest.warns(RuntimeWarning, match="every event is lost") as caught:
+def test_a_sink_that_would_never_run_is_refused(sink):
+    with pytest.raises(TypeError, match="not async or a generator"):
         at.track_run("my-cli", emit=sink)
-    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize("sink", [print, functools.partial(print), dict, [].append, mock.Mock()])
-def test_a_plain_sink_does_not_warn(sink, recwarn):
-    at.track_run("my-cli", emit=sink)
-    assert not recwarn
+def test_a_plain_sink_is_accepted(sink):
+    with at.track_run("my-cli", emit=sink) as tracked:
+        assert tracked.command == "none"
 
 
 @pytest.mark.parametrize(

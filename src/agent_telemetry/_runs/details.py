@@ -5,7 +5,10 @@ from types import TracebackType
 
 
 def asks_for_help(words: list[str]) -> bool:
-    """Only a last `-h` counts, since with a value it often means a host."""
+    """Whether the arguments ask for help.
+
+    `-h` counts only as the last word, since `-h` with a value often names a host.
+    """
     options = words[: words.index("--")] if "--" in words else words
     return "--help" in options or options[-1:] == ["-h"]
 
@@ -21,7 +24,10 @@ def cause_of(error: BaseException | None) -> str:
 
 
 def _cause_in_click(place: TracebackType | None) -> str | None:
-    """From 8.5.1, Click exits after its `except` blocks, and only a private local shows why."""
+    """The class of the exception for which Click exited, or None if Click did not exit.
+
+    From 8.5.1, Click exits after its `except` blocks, so only a private local holds the exception.
+    """
     while place and place.tb_next:
         place = place.tb_next
     if place is None or place.tb_frame.f_globals.get("__name__") != "click.core":

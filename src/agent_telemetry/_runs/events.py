@@ -1,4 +1,4 @@
-"""A run as two events, one at its start and one at its finish."""
+"""Records a run as two events, and makes their `run_` keys."""
 
 import os
 import time

@@ -1,4 +1,4 @@
-"""One run of a command-line program: its command and its outcome. Events and spans share this."""
+"""One run of a command-line program, with its command and exit code, for events and spans."""
 
 import os
 import sys
@@ -13,7 +13,7 @@ _INTERRUPTED = 130  # What a shell reports for a command that SIGINT ended.
 
 
 class Run:
-    """The run in progress. Set these if the program knows better.
+    """The run in progress. Set its attributes where the program knows better than we do.
 
     Attributes:
         command: The command to record. It starts as the one found in the arguments.
@@ -96,7 +96,7 @@ class Recording:
             self._record_end(error, is_early)
 
     def _record_start(self) -> bool:
-        """Record the start. Return False after a fault of ours."""
+        """Record the start. Return False after an internal error."""
         raise NotImplementedError
 
     def _record_end(self, error: BaseException | None, is_early: bool) -> None:
@@ -119,13 +119,16 @@ class Recording:
         return self.run.command if isinstance(self.run.command, str) else self._typed_command
 
     def _exit_code(self, error: BaseException | None) -> int:
-        """What the shell sees. The program's own 0 cannot hide a failure that came after it."""
+        """The run's exit code. A 0 that the program set does not hide a later failure."""
         own = self.run.exit_code if isinstance(self.run.exit_code, int) else 0
         return _as_the_shell_sees(own) or _as_the_shell_sees(_code_of(error))
 
 
 def command_of(words: list[str], commands: tuple[str, ...]) -> str:
-    """One of `commands`, `other` or `none`. Never an argument's own text, which may be a secret."""
+    """Guess the command from the arguments: one of `commands`, or else `other` or `none`.
+
+    The answer is never an argument's own text, which may be a secret.
+    """
     if not commands:
         return "none"
     by_words = {tuple(command.split()): command for command in commands}
@@ -145,7 +148,7 @@ def command_of(words: list[str], commands: tuple[str, ...]) -> str:
 
 
 def error_name(error: BaseException | None) -> str | None:
-    """The class's name, and never the message. An exit is no error."""
+    """The name of an exception's class, or None for an exit or no exception."""
     return None if error is None or isinstance(error, SystemExit) else type(error).__name__
 
 
@@ -156,8 +159,8 @@ def _has_opted_out() -> bool:
 
 
 def _is_tab_completion(name: str) -> bool:
-    """A shell starts the program to ask what can follow, and says so in a variable."""
-    # Click and Typer name it after the program. Only Click replaces a dot.
+    """Whether a shell started the program only to complete a command line after TAB."""
+    # Click and Typer name their variable after the program. Only Click replaces a dot.
     command = os.path.basename(sys.argv[0]).removesuffix(".exe") if sys.argv else name
     variables = [f"_{each}_COMPLETE".upper().replace("-", "_") for each in (name, command)]
     variables += [variable.replace(".", "_") for variable in variables]

@@ -1,4 +1,4 @@
-"""The host's own function that takes our events."""
+"""Checks and calls `emit`, the program's function that takes our events."""
 
 import sys
 from collections.abc import Callable
@@ -11,29 +11,23 @@ Event = dict[str, Any]
 Sink = Callable[[Event], object]
 """An `emit`: a function that takes an event, and is not async."""
 
-# The flags of a function's code, without the cost of importing `inspect`.
-_COROUTINE = 0x80
-_GENERATOR = 0x20 | 0x200  # A plain one, or an async one.
+# The flags that mark a function's code as a generator, a coroutine or an async generator.
+# `inspect` names them, but is costly to import.
+_DOES_NOT_RUN_WHEN_CALLED = 0x20 | 0x80 | 0x200
 
 
 def check_sink(emit: Sink) -> Sink:
-    if not callable(emit) or _flags(emit) & _COROUTINE:
-        raise TypeError("emit must be a function that takes a dict, and not an async one")
-    if _flags(_function_behind(emit)) & (_COROUTINE | _GENERATOR):
-        import warnings
-
-        # No error, since programs that do this run today, only without their events.
-        warnings.warn(
-            "emit is async or a generator, so a call does not run it, and every event is lost: "
-            "give a plain function",
-            RuntimeWarning,
-            stacklevel=3,  # The line that gave it.
-        )
+    """Return `emit`, or raise TypeError if calling it would not run it."""
+    if not callable(emit) or runs_later(emit):
+        raise TypeError("emit must be a function that takes a dict, and not async or a generator")
     return emit
 
 
 def send(emit: Sink, event: Event) -> None:
-    """A full disk or a lost network must not change how the program ends. An exit must."""
+    """Give an event to `emit`, and ignore any error that it raises.
+
+    A full disk or a lost network must not change how the program ends. An exit passes through.
+    """
     try:
         emit(event)
     except Exception as error:
@@ -41,13 +35,10 @@ def send(emit: Sink, event: Event) -> None:
         debug("calling emit, so an event is lost", error)
 
 
-def _function_behind(emit: object) -> object:
-    """Through any `functools.partial`, and to a callable object's method."""
+def runs_later(function: object) -> bool:
+    """Whether a callable is async or a generator, even inside a partial or a callable object."""
     functools = sys.modules.get("functools")  # A program that has not loaded it has no partial.
-    while functools and isinstance(emit, functools.partial):
-        emit = emit.func
-    return emit if hasattr(emit, "__code__") else type(emit).__call__
-
-
-def _flags(function: object) -> int:
-    return getattr(getattr(function, "__code__", None), "co_flags", 0)
+    while functools and isinstance(function, functools.partial):
+        function = function.func
+    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+    return bool(getattr(code, "co_flags", 0) & _DOES_NOT_RUN_WHEN_CALLED)

@@ -1,4 +1,4 @@
-"""A run as one span."""
+"""Records a run of a command-line program as one span."""
 
 from __future__ import annotations
 
@@ -64,7 +64,10 @@ class TracedRun(RunBlock):
 
 
 class SpanRecording(Recording):
-    """Records one run as a span. `start_as_current_span` would record an exception's text."""
+    """Records one run as a span.
+
+    It does not use `start_as_current_span`, which would record an exception's text.
+    """
 
     def __init__(self, block: TracedRun) -> None:
         super().__init__(block)
