@@ -2,7 +2,8 @@
 
 from ._callers.binding import CallerBlock
 from ._callers.caller import Caller
-from ._callers.compatible import Classification, LlmClient
+from ._callers.compatible import LlmClient
+from ._callers.identify import Classification
 from ._callers.wire import Headers, Style
 from ._literals import Confidence, Format, Mode, Operator, Parent, Source, Surface
 from ._records import Capabilities, Claim, Detection, Process

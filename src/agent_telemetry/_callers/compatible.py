@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from .._detection import state
 from .._records import OTHER, Claim, Detection, Record
-from .._text import is_slug
+from .identify import Classification, classify_values
+from .user_agents import LLM_CLIENTS
 from .wire import (
     DEFAULT_PREFIX,
     HTTP_TOKEN,
     Headers,
-    HeaderValues,
     argument_error,
     header_text,
     read_headers,
@@ -17,19 +17,6 @@ from .wire import (
 
 # Those of agent-detector's 17 names that are only aliases here.
 _AGENT_DETECTOR_ALIASES = ("augment-cli", "copilot-cli", "cursor-cli")
-# fmt: off
-_CLIENT_SIGNALS_NAMES = frozenset({
-    "antigravity", "augment", "claude-code", "codex", "copilot", "cursor", "gemini-cli", "goose",
-    "grok", "hermes", "kilo-code", "kiro", "openclaw", "opencode", "pi", "replit",
-})
-# fmt: on
-_BOOLEANS = {"1": True, "t": True, "true": True, "0": False, "f": False, "false": False}
-_LLM_CLIENTS = (
-    (("claude-", "anthropic-"), "claude", "Claude"),
-    (("gpt-", "chatgpt-", "openai-"), "openai", "ChatGPT"),
-    (("cursor-",), "cursor", "Cursor"),
-    (("windsurf-",), "windsurf", "Windsurf"),
-)
 
 
 class LlmClient(Record):
@@ -46,18 +33,6 @@ class LlmClient(Record):
     vendor: str
     label: str
     suggested_id: str
-
-
-class Classification(Record):
-    """A request's operator and agent, in client-signals' words.
-
-    Attributes:
-        operator: As in `Caller`.
-        agent: One of that project's names, `other` or `none`.
-    """
-
-    operator: str
-    agent: str
 
 
 def parse_invoking_agent(
@@ -114,7 +89,7 @@ def classify_user_agent(user_agent: str | None) -> LlmClient | None:
         That client, or None.
     """
     header = header_text(user_agent).lower()
-    for prefixes, vendor, label in _LLM_CLIENTS:
+    for prefixes, vendor, label in LLM_CLIENTS:
         if header.startswith(prefixes):
             return LlmClient("agent", vendor, label, f"agent:{vendor}")
     return None
@@ -138,16 +113,3 @@ def classify_request(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -
         del headers
         raise error
     return classify_values(read_headers(headers, header_prefix))
-
-
-def classify_values(values: HeaderValues) -> Classification:
-    interactive = _BOOLEANS.get(values.interactive.strip().lower())
-    if interactive is None:
-        return Classification("uninstrumented", "none")
-    name = values.agent.strip().lower()
-    agent = name if name in _CLIENT_SIGNALS_NAMES else OTHER if is_slug(name) else "none"
-    if _BOOLEANS.get(values.ci.strip().lower()):
-        return Classification("ci", agent)
-    if agent != "none":
-        return Classification("agent", agent)
-    return Classification("interactive" if interactive else "automated_unattributed", agent)

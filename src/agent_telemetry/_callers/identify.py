@@ -7,16 +7,34 @@ import re
 
 from .._detection import state
 from .._detection.registry.lookup import Registry
-from .._records import OTHER
-from .._text import parse_version
+from .._records import OTHER, Record
+from .._text import is_slug, parse_version
 from .caller import Caller, in_conversation
-from .compatible import classify_values
 from .user_agents import agent_in, known_name, llm_client, own_version
 from .wire import DEFAULT_PREFIX, UNKNOWN, Headers, HeaderValues, argument_error, read_headers
 
 # `Signature-Agent` holds one quoted URL, or members such as `sig1="URL";type=directory`.
 _MEMBER = re.compile(r'(?:"[^"]*"|[^,"])+')
 _ORIGIN = re.compile(r'\s*(?:[a-z*][\w.*-]*=)?"?(https://[a-z0-9.-]+)(?::443)?(?:["/]|\s*$)')
+# fmt: off
+_CLIENT_SIGNALS_NAMES = frozenset({
+    "antigravity", "augment", "claude-code", "codex", "copilot", "cursor", "gemini-cli", "goose",
+    "grok", "hermes", "kilo-code", "kiro", "openclaw", "opencode", "pi", "replit",
+})
+# fmt: on
+_BOOLEANS = {"1": True, "t": True, "true": True, "0": False, "f": False, "false": False}
+
+
+class Classification(Record):
+    """A request's operator and agent, in client-signals' words.
+
+    Attributes:
+        operator: As in `Caller`.
+        agent: One of that project's names, `other` or `none`.
+    """
+
+    operator: str
+    agent: str
 
 
 def identify_caller(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -> Caller:
@@ -63,6 +81,19 @@ def caller_of(values: HeaderValues, registry: Registry) -> Caller:
     operator = "agent" if agent and classified.operator != "ci" else classified.operator
     stated = parse_version(values.version) if agent and agent == (known or unknown) else None
     return Caller(agent, operator, stated or own_version(agent, header, registry), None)
+
+
+def classify_values(values: HeaderValues) -> Classification:
+    interactive = _BOOLEANS.get(values.interactive.strip().lower())
+    if interactive is None:
+        return Classification("uninstrumented", "none")
+    name = values.agent.strip().lower()
+    agent = name if name in _CLIENT_SIGNALS_NAMES else OTHER if is_slug(name) else "none"
+    if _BOOLEANS.get(values.ci.strip().lower()):
+        return Classification("ci", agent)
+    if agent != "none":
+        return Classification("agent", agent)
+    return Classification("interactive" if interactive else "automated_unattributed", agent)
 
 
 def _signer(header: str, registry: Registry) -> str | None:

@@ -1,15 +1,29 @@
-"""The caller's keys on a log event."""
+"""The caller's keys on a log event, and the caller's attributes on a span.
+
+Servers and frameworks log a failed request after its caller has been unbound. This module therefore
+also remembers which caller each recent exception and each Django request belongs to.
+"""
 
 from __future__ import annotations
 
-import logging
+import sys
+from collections import deque
 from collections.abc import Iterable
+from types import TracebackType
 
-from .caller import Caller
-from .failures import ENVIRON_NOTE, caller_of_failure, caller_of_request
-from .serving import serving
+from .._guard import guard
+from .caller import Caller, serving
+
+TYPE_CHECKING = False  # Importing `typing` would slow down the first log call.
+if TYPE_CHECKING:
+    import logging
 
 Items = tuple[tuple[str, str], ...]
+
+_recent: deque[tuple[tuple[int, ...], Caller | None]] = deque(maxlen=256)
+_NOTE = "_ai_agent_caller"
+# The key of the caller in a WSGI `environ`, which gunicorn copies to its access line's arguments.
+ENVIRON_NOTE = "agent_telemetry.caller"
 
 
 def caller_items(keys: Iterable[tuple[str, ...]], record: logging.LogRecord | None) -> Items:
@@ -40,3 +54,61 @@ def _caller_of_late_record(record: logging.LogRecord) -> Caller | None:
     if caller is None and isinstance(record.exc_info, tuple):
         return caller_of_failure(record.exc_info[1])
     return caller
+
+
+def span_attributes(caller: Caller) -> dict[str, str]:
+    attributes = {
+        "ai_agent.caller.name": caller.agent or "none",
+        "ai_agent.caller.operator": caller.operator,
+    }
+    if caller.version:
+        attributes["ai_agent.caller.version"] = caller.version
+    if caller.conversation:
+        attributes["ai_agent.caller.conversation"] = caller.conversation
+    return attributes
+
+
+def tag_span(caller: Caller) -> bool:
+    """Name the caller on the active span. False if there is none yet."""
+    trace = sys.modules.get("opentelemetry.trace")  # A host that has not loaded it has no spans.
+    try:
+        # An empty context holds none either, and that is far cheaper to learn.
+        if trace is None or not (context := sys.modules["opentelemetry.context"].get_current()):
+            return False
+        if (span := trace.get_current_span(context)).is_recording():
+            span.set_attributes(span_attributes(caller))
+            return True
+    except Exception as fault:
+        guard.absorb(fault, "naming the caller on a span")
+    return False
+
+
+def remember_failure(error: BaseException, caller: Caller | None) -> None:
+    """Call this while the error leaves the code that served the caller."""
+    if error.__traceback__:
+        _recent.append((_fingerprint(error, error.__traceback__), caller))
+
+
+def caller_of_failure(error: BaseException | None) -> Caller | None:
+    if error is None:
+        return None
+    callers, place = dict(_recent.copy()), error.__traceback__
+    while place:
+        if (caller := callers.get(_fingerprint(error, place))) is not None:
+            return caller
+        place = place.tb_next
+    return None
+
+
+def _fingerprint(error: BaseException, place: TracebackType) -> tuple[int, ...]:
+    return id(error), id(place), id(place.tb_frame.f_code), place.tb_lasti
+
+
+def note_on_request(request: object, caller: Caller) -> None:
+    # Plain values, so that a pickled log record needs nothing of ours.
+    vars(request)[_NOTE] = (caller.agent, caller.operator, caller.version, caller.conversation)
+
+
+def caller_of_request(request: object) -> Caller | None:
+    note = getattr(request, "__dict__", {}).get(_NOTE)
+    return Caller(*note) if note else None

@@ -14,10 +14,15 @@ from .._detection.registry.apps import APPS
 from .._detection.registry.lookup import Registry, is_among
 from .._records import OTHER
 from .._text import is_name, parse_version
-from .compatible import classify_user_agent
 
 _TOKENS = ("agent/", "aiagent/", "ai-agent/", "coding-agent/")
 _PUNCTUATION = str.maketrans("()[];,", "      ")
+LLM_CLIENTS = (
+    (("claude-", "anthropic-"), "claude", "Claude"),
+    (("gpt-", "chatgpt-", "openai-"), "openai", "ChatGPT"),
+    (("cursor-",), "cursor", "Cursor"),
+    (("windsurf-",), "windsurf", "Windsurf"),
+)
 _LLM_VENDORS = {"claude": "claude-ai", "openai": "chatgpt"}  # The others are registry names.
 _CRAWLERS = ("anthropic-ai", "claude-web")
 _CRAWLER_ENDINGS = ("bot", "crawler", "spider")
@@ -57,9 +62,12 @@ def agent_in(header: str, registry: Registry) -> str | None:
 
 
 def llm_client(header: str) -> str | None:
-    client, leading = classify_user_agent(header), _leading(header)
-    if client and not _is_crawler(leading) and "-sdk" not in leading:
-        return _LLM_VENDORS.get(client.vendor, client.vendor)
+    leading = _leading(header)
+    if _is_crawler(leading) or "-sdk" in leading:
+        return None
+    for prefixes, vendor, _ in LLM_CLIENTS:
+        if header.startswith(prefixes):
+            return _LLM_VENDORS.get(vendor, vendor)
     return None
 
 

@@ -12,9 +12,8 @@ from typing import Any, cast
 
 from opentelemetry.trace import get_current_span
 
-from .._callers.caller import Caller
-from .._callers.serving import Binding, serving
-from .._callers.spans import span_attributes
+from .._callers.caller import Binding, Caller, serving
+from .._callers.labels import span_attributes
 from .._callers.wire import DEFAULT_PREFIX
 from ..http._server.counting import Sender
 from ..http._server.reception import Reception

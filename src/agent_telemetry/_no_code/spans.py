@@ -5,7 +5,7 @@ from typing import Any
 from opentelemetry.context import Context
 from opentelemetry.trace import Span, get_tracer_provider
 
-from .._callers.serving import serving
+from .._callers.caller import serving
 from .._guard import guard
 from .claims import Provisional
 from .patching import Method, patch_on_import

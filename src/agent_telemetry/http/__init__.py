@@ -4,10 +4,9 @@ The middleware is in `asgi`, `wsgi` and `django`, and the metrics are in `promet
 """
 
 from .._callers.binding import bind_caller
-from .._callers.caller import Caller
+from .._callers.caller import Caller, current_caller
 from .._callers.compatible import classify_request, classify_user_agent, parse_invoking_agent
 from .._callers.identify import identify_caller
-from .._callers.serving import current_caller
 from ._client.forwarding import caller_headers
 from ._client.identity import client_headers, user_agent
 from ._client.instrument import instrument

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from threading import Lock
 from weakref import WeakKeyDictionary
 
-from .._callers.compatible import classify_values
+from .._callers.identify import classify_values
 from .._callers.wire import DEFAULT_PREFIX, Style, check_style
 from .._extras import needs_extra
 from ._server.counting import RouteMetric, Sender, status_class

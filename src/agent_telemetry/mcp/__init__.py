@@ -2,8 +2,7 @@
 
 from typing import TypeVar
 
-from .._callers.caller import Caller
-from .._callers.serving import current_caller
+from .._callers.caller import Caller, current_caller
 from .._callers.wire import DEFAULT_PREFIX, check_prefix
 from .._runs.sink import Sink, check_sink
 from ._servers import observer_of

@@ -3,10 +3,9 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from .._callers.caller import Caller, in_conversation
-from .._callers.failures import remember_failure
+from .._callers.caller import Binding, Caller, current_caller, in_conversation, serving, unbind
 from .._callers.identify import identify_caller
-from .._callers.serving import Binding, current_caller, serving, unbind
+from .._callers.labels import remember_failure
 from .._callers.wire import DEFAULT_PREFIX, header_names
 from .._detection import state
 from .._guard import guard

@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from .._callers.serving import current_caller
-from .._callers.spans import tag_span
+from .._callers.caller import current_caller
+from .._callers.labels import tag_span
 from ._hooks import require, sdk_class
 from ._observer import Observer
 

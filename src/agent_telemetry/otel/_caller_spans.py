@@ -6,8 +6,8 @@ from opentelemetry.context import Context
 from opentelemetry.sdk.trace import SpanProcessor
 from opentelemetry.trace import Span
 
-from .._callers.serving import current_caller
-from .._callers.spans import span_attributes
+from .._callers.caller import current_caller
+from .._callers.labels import span_attributes
 from .._guard import guard
 
 

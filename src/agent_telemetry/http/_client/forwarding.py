@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from ..._callers.binding import bounded
-from ..._callers.caller import Caller
-from ..._callers.serving import current_caller
+from ..._callers.binding import sanitize
+from ..._callers.caller import Caller, current_caller
 from ..._callers.wire import DEFAULT_PREFIX, UNKNOWN, check_prefix
 from ..._detection import state
 from .identity import named, spelt
@@ -30,7 +29,7 @@ def caller_headers(
         ValueError: If its operator is not known, or `header_prefix` cannot start a header's name.
     """
     prefix = check_prefix(header_prefix)
-    caller = current_caller() if caller is None else bounded(caller)
+    caller = current_caller() if caller is None else sanitize(caller)
     if caller is None or _said_nothing(caller):
         return {}
     return forwarded_headers(caller, prefix, conversation=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..._callers.serving import current_caller
+from ..._callers.caller import current_caller
 from ..._detection import state
 from .forwarding import forwarded_headers
 from .header_edits import (

@@ -5,9 +5,8 @@ from __future__ import annotations
 import sys
 import threading
 
-from ..._callers.caller import Caller
-from ..._callers.failures import caller_of_failure
-from ..._callers.serving import Binding
+from ..._callers.caller import Binding, Caller
+from ..._callers.labels import caller_of_failure
 
 
 class CallBinding(Binding):

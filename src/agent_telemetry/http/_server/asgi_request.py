@@ -6,9 +6,8 @@ import time
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
-from ..._callers.failures import remember_failure
-from ..._callers.serving import serving, unbind
-from ..._callers.spans import tag_span
+from ..._callers.caller import serving, unbind
+from ..._callers.labels import remember_failure, tag_span
 from ..._guard import guard
 from . import litestar_routes, starlette_routes
 from .asgi_bindings import CallBinding, FailureBinding

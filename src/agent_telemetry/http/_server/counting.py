@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Protocol
 
-from ..._callers.caller import Caller
+from ..._callers.caller import Binding, Caller
 from ..._callers.identify import caller_of
-from ..._callers.serving import Binding
 from ..._callers.wire import (
     DEFAULT_PREFIX,
     Headers,

@@ -6,8 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ..._callers.failures import ENVIRON_NOTE, note_on_request
-from ..._callers.spans import tag_span
+from ..._callers.labels import ENVIRON_NOTE, note_on_request, tag_span
 from ..._guard import guard
 from .exchange import AsyncChunks, Chunks, Exchange
 from .reception import CLIENT_LEFT, Reception

@@ -6,8 +6,8 @@ import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
 
-from ..._callers.failures import remember_failure
-from ..._callers.serving import serving, unbind
+from ..._callers.caller import serving, unbind
+from ..._callers.labels import remember_failure
 from ..._guard import guard
 from .counting import Sender
 

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from ..._callers.failures import ENVIRON_NOTE
-from ..._callers.spans import tag_span
+from ..._callers.labels import ENVIRON_NOTE, tag_span
 from ..._guard import guard
 from .exchange import Exchange
 from .flask_routes import enter_mounts, matching_rule, served_rule
