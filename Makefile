@@ -1,36 +1,44 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+UV = .venv-uv/bin/uv
 
-.PHONY: demo check test test-backends test-lowest test-mcp1 test-mcp-lowest test-packagers test-windows lint docs agents-page probe probe-mcp probe-editor drift bench compare fuzz mutants
+.PHONY: demo check test docs probe lint agents-page bench drift fuzz mutants probe-mcp probe-editor \
+	probe-install test-backends test-lowest test-packagers test-windows
+
+# --- For contributors ---
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
 
-# The quick loop. The two tests of random requests would take longer than all the others together.
+# The quick loop. It leaves out the tests that start a process, and two slow tests of random requests.
 check: agents-page lint
 	$(BIN)/python -m pytest -q --no-processes -k "not random_requests" $(ARGS)
 
 test: $(VENV)/ready .venv-otlp/ready .venv-otel-newest/ready
 	$(BIN)/python -m pytest -n auto
 
+# Builds the site in site/, and fails on a broken link or docstring.
+docs: .venv-docs/ready
+	PATH="$(abspath .venv-docs/bin):$$PATH" NO_MKDOCS_2_WARNING=1 mkdocs build
+
+# make probe [AGENT=codex] [ARGS="--run sdk --latest --record --verbose"]
+probe: probe-install
+	@PYTHONPATH=tools .venv-probe/bin/python -m probe $(AGENT) $(ARGS)
+
+# --- For maintainers ---
+
 # Needs `prometheus`, `jaeger-all-in-one`, `clickhouse-server` and `redis-server` on PATH.
 # .ci/run installs them.
 test-backends: $(VENV)/ready .venv-rotel/ready
 	$(BIN)/python -m pytest -m backends
 
-# The outputs' tests, with the oldest release of each extra that we allow.
-# The one that is left out runs third-party CLIs, and uses no extra.
-test-lowest: .venv-lowest/ready
-	.venv-lowest/bin/python -m pytest tests/outputs tests/detection/test_readers.py \
+# Tests with old libraries: the oldest release of each extra, then the newest and the oldest
+# version 1 of the MCP SDK. The test that is left out runs third-party CLIs, and uses no extra.
+test-lowest: .venv-lowest/ready .venv-mcp1/ready .venv-mcp-lowest/ready
+	.venv-lowest/bin/python -m pytest -n auto tests/outputs tests/detection/test_readers.py \
 		tests/http/test_counter.py -k "not what_the_shell_sees"
-
-# The MCP tests, with version 1 of the official SDK, which cannot be installed beside version 2.
-test-mcp1: .venv-mcp1/ready
-	.venv-mcp1/bin/python -m pytest tests/mcp_servers
-
-# The oldest release of the official SDK that we support.
-test-mcp-lowest: .venv-mcp-lowest/ready
+	.venv-mcp1/bin/python -m pytest -n auto tests/mcp_servers
 	.venv-mcp-lowest/bin/python -m pytest tests/mcp_servers/test_early_sdks.py
 
 # Freezes the example CLI with Nuitka and PyInstaller, and runs it with uvx. Needs a C compiler.
@@ -38,8 +46,11 @@ test-packagers: .venv-packagers/ready
 	.venv-packagers/bin/python -m pytest -m packagers tests/test_packagers.py
 
 # make test-windows [ARGS="-k shim"]. Installs Wine with apt, and a Windows Python with micromamba.
-test-windows:
-	PYTHON=$(PYTHON) tools/windows.sh -m pytest -n auto -ra $(ARGS)
+# Wine is slow, so the tests that do not depend on the platform are left out.
+test-windows: | $(UV)
+	tools/windows.sh -m pytest -n auto -ra \
+		--ignore tests/tools --ignore tests/test_reference.py --ignore tests/test_http_recipes.py \
+		-m "not backends and not packagers and not other_library" -k "not random_requests" $(ARGS)
 
 # Pyright judges our public types alone, since OpenTelemetry's own are incomplete.
 lint: $(VENV)/ready
@@ -50,22 +61,12 @@ lint: $(VENV)/ready
 	PATH="$(abspath $(BIN)):$$PATH" pyright --verifytypes agent_telemetry --ignoreexternal > $(VENV)/types.txt \
 		|| { cat $(VENV)/types.txt; exit 1; }
 
-# The site, in site/. A broken link or docstring fails it.
-docs: .venv-docs/ready
-	PATH="$(abspath .venv-docs/bin):$$PATH" NO_MKDOCS_2_WARNING=1 mkdocs build
-
-# docs/agents.md, and the figures on other pages that a new agent or case changes.
+# Rewrites docs/agents.md, and the table in docs/comparison.md.
 agents-page: $(VENV)/ready
 	@PYTHONPATH=tests $(BIN)/python tools/write_pages.py
 
-# make probe [AGENT=codex] [ARGS="--run sdk --latest --record --verbose"]
-probe: .venv-probe/ready
-	@.venv-probe/bin/python -m pip install --quiet --force-reinstall --no-deps .
-	@PYTHONPATH=tools .venv-probe/bin/python -m probe $(AGENT) $(ARGS)
-
 # make probe-mcp [AGENT=codex] [ARGS=--latest]
-probe-mcp: .venv-probe/ready
-	@.venv-probe/bin/python -m pip install --quiet --force-reinstall --no-deps .
+probe-mcp: probe-install
 	@PYTHONPATH=tools .venv-probe/bin/python -m probe.mcp_clients $(AGENT) $(ARGS)
 
 # make probe-editor [ARGS=--record]. Needs `chromium` on PATH.
@@ -73,27 +74,35 @@ probe-editor: .venv-probe-editor/ready
 	@PYTHONPATH=tools .venv-probe-editor/bin/python -m probe.editor $(ARGS)
 
 # make drift [AGENT=codex] [ARGS=--peers]. Needs Python 3.11 or later.
-drift: .venv-probe/ready
-	@.venv-probe/bin/python -m pip install --quiet --force-reinstall --no-deps .
+drift: probe-install
 	@PYTHONPATH=tools .venv-probe/bin/python -m drift $(AGENT) $(ARGS)
 
 bench: $(VENV)/ready
 	@$(BIN)/python benchmarks/run.py $(ARGS)
 
-compare: $(VENV)/ready
-	@PYTHONPATH=tests $(BIN)/python tools/compare.py
-
 # make fuzz [TARGET=user_agent] [SECONDS=600]
 fuzz: .venv-fuzz/ready
 	.venv-fuzz/bin/python tools/fuzz.py $(TARGET) --seconds $(or $(SECONDS),600)
 
-# make mutants [ONLY=_decision.rules]
+# make mutants [ONLY=_detection.decision.rules]
 mutants: .venv-mutants/ready
 	@.venv-mutants/bin/python tools/mutants.py $(ONLY)
 
+# --- Virtual environments ---
+
+# The probe tests an installed copy of the package, so each run installs the working tree again.
+probe-install: .venv-probe/ready
+	@.venv-probe/bin/python -m pip install --quiet --force-reinstall --no-deps .
+
+$(UV):
+	$(PYTHON) -m venv .venv-uv
+	.venv-uv/bin/python -m pip install --quiet --disable-pip-version-check uv
+
+# uv installs far faster than pip. Each environment still gets pip, which some tests and tools run.
 define environment
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(1)
+	@$(MAKE) --silent $(UV)
+	$(PYTHON) -m venv --without-pip $(@D)
+	$(UV) pip install --quiet --python $(@D) pip $(1)
 	@touch $@
 endef
 
@@ -115,13 +124,13 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 .venv-demo/ready: pyproject.toml Makefile
 	$(call environment,--editable ".[all]" duckdb)
 
-.venv-lowest/ready: pyproject.toml requirements/lowest.txt
-	$(call environment,--editable . --requirement requirements/lowest.txt)
+.venv-lowest/ready: pyproject.toml Makefile requirements/lowest.txt
+	$(call environment,--editable . --requirement requirements/lowest.txt pytest-xdist)
 
-.venv-mcp1/ready: pyproject.toml
-	$(call environment,--editable ".[all]" "mcp<2" hypothesis pytest)
+.venv-mcp1/ready: pyproject.toml Makefile
+	$(call environment,--editable ".[all]" "mcp<2" hypothesis pytest pytest-xdist)
 
-# That release cannot import a recent pydantic.
+# mcp 1.2.0 cannot import a recent pydantic.
 .venv-mcp-lowest/ready: pyproject.toml
 	$(call environment,--editable . mcp==1.2.0 "pydantic<2.12" uvicorn hypothesis pytest)
 
@@ -141,6 +150,6 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 .venv-fuzz/ready: pyproject.toml
 	$(call environment,--editable . atheris)
 
-# One release of mutmut, since another makes other mutants, and tools/mutants.py calls into it.
+# mutmut is pinned, because tools/mutants.py calls its private functions.
 .venv-mutants/ready:
 	$(call environment,mutmut==3.10.0 pytest hypothesis msgspec psutil)

@@ -1,9 +1,11 @@
-"""Runs the docs, under a simulated Claude Code and for a person at a terminal.
+"""Runs the docs, under a simulated Claude Code.
 
 Every Python block runs, and so does a shell block that a `text` block follows. That `text` block
 is the expected output, where `...` matches anything. A block that starts with `# name.ext` is
 also saved under that name, for the later blocks of its page. If the next block is a shell block
 that runs that file, it runs only there, with its arguments.
+
+A block that asks who is running it also runs for a person at a terminal.
 
 Telemetry stays on, and goes to a server of the test's. A block fails if it causes a
 DeprecationWarning, or turns to a host other than loopback.
@@ -20,7 +22,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import agents_table
 import pytest
-import snapshot_share
 from support import CLAUDE, ROOT, TESTS, at_a_terminal, clean_env, not_on_windows, run
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,6 +44,15 @@ def blocks(page):
     return BLOCK.findall(page.read_text("utf-8"))
 
 
+def uses_another_library(code):
+    imported = set(re.findall(r"^(?:from|import) (\w+)", code, re.MULTILINE))
+    return bool(imported - sys.stdlib_module_names - {"agent_telemetry"})
+
+
+def branches_on_a_terminal(page, index):
+    return re.search(r"is_agent\(|isatty|click\.prompt|--check ", blocks(page)[index][1])
+
+
 def runnable(page):
     found = [*blocks(page), ("", "", "")]
     for index, (language, code, output) in enumerate(found[:-1]):
@@ -55,10 +65,13 @@ def runnable(page):
             marks = [needs_newest_otel] if "opentelemetry.sdk.logs" in code else []
         else:
             continue
+        if page.name != "README.md" and uses_another_library(code):
+            marks.append(pytest.mark.other_library)
         yield pytest.param(page, index, id=f"{page.stem}-{index}", marks=marks)
 
 
 RUNNABLE = [block for page in PAGES for block in runnable(page)]
+FOR_A_PERSON = [block for block in RUNNABLE if branches_on_a_terminal(*block.values)]
 
 
 class AcceptsAnything(BaseHTTPRequestHandler):
@@ -86,14 +99,17 @@ def env(tmp_path):
 
 
 def sending_to(backend, code):
-    """The code with that backend. We read its urls, since a sender runs without our audit hook."""
+    """Points the code at the test's backend, and checks that every URL in it is on loopback.
+
+    The check is needed because a sender runs without the audit hook that blocks other hosts.
+    """
     code = BACKEND.sub(backend, code)
     assert set(re.findall(r"https?://(?:\w+@)?([\w.-]+)", code)) <= {"127.0.0.1"}
     return code
 
 
 def prepare(page, index, tmp_path, backend):
-    """The block's command, and what it should print."""
+    """Writes the files that a block needs, and returns its command and its expected output."""
     for _, code, _ in blocks(page)[: index + 1]:
         if named := re.match(r"# (\w+\.\w+)\n", code):
             (tmp_path / named[1]).write_text(sending_to(backend, code), "utf-8")
@@ -112,7 +128,7 @@ def prepare(page, index, tmp_path, backend):
 
 
 @not_on_windows("it needs a pseudo-terminal")
-@pytest.mark.parametrize(("page", "index"), RUNNABLE)
+@pytest.mark.parametrize(("page", "index"), FOR_A_PERSON)
 def test_block_for_a_person(page, index, tmp_path, backend, env):
     command, _ = prepare(page, index, tmp_path, backend)
     typed = b"\n" if "click.prompt" in blocks(page)[index][1] else b"\x04"  # Enter, or Ctrl-D.
@@ -141,14 +157,7 @@ def test_the_table_of_agents_is_current():
     assert page == agents_table.page(), "run `make agents-page`"
 
 
-def test_the_share_that_a_snapshot_hides_is_current():
-    page = (ROOT / "docs/command-line.md").read_text("utf-8")
-    assert snapshot_share.report() in page, "run `make agents-page`"
-
-
-@pytest.mark.parametrize(
-    "page", [*PAGES, *ROOT.glob("docs/guides/*.md")], ids=lambda page: page.stem
-)
-def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-        assert (page.parent / target).exists(), target
+def test_links_lead_somewhere():
+    """Checks the README, since `make docs` checks the links of all the other pages."""
+    for target in re.findall(r"\]\((?!http)([^)#]+)", (ROOT / "README.md").read_text("utf-8")):
+        assert (ROOT / target).exists(), target

@@ -1,7 +1,5 @@
 """The text of docs/agents.md, from the registry."""
 
-from not_run import why_not_run
-
 from agent_telemetry._detection.registry.agents import AGENTS
 from agent_telemetry._detection.registry.apps import APPS
 from agent_telemetry._detection.registry.entry import Agent, Markers
@@ -11,23 +9,35 @@ INTRODUCTION = """\
 
 <!-- Generated from the registry by `make agents-page`. -->
 
-The registry has {count} agents, of which {probed} are probed.
-Any of them can also be named by `AI_AGENT`.
+This page lists the {count} agents that the library knows, and the markers by which it finds each one.
+Any of these agents can also be named in the variable `AI_AGENT`.
+
+An agent's evidence tier says how we know its markers. We have run the {probed} agents of the tier `probed`, and no others.
 
 | Evidence tier | Means |
 |---|---|
-| `probed` | [The probe](probe.md) runs the agent. Markers that it never sees are unchecked. |
-| `source` | Read in the agent's source or package, and not run. |
-| `doc` | Stated in the vendor's documentation. |
-| `community` | Seen in a public recording or bug report. |
-| `other-detector` | Another detector's rule, unchecked. |
+| `probed` | [The probe](probe.md) runs the agent. A marker that no run shows is unchecked. |
+| `source` | We read the markers in the agent's source or package. |
+| `doc` | The vendor's documentation states the markers. |
+| `community` | A public recording or bug report shows the markers. |
+| `other-detector` | Another detector uses the markers, and we have not checked them. |
 
 Some runs [cannot be known](detection.md#what-cannot-be-known), whichever the agent.
 
 ## Markers
 
-`A?` needs a true flag, `A=b` needs that value, `A*=b` contains it, and `A/=b` has those folders
-in a path. `A` + `B` needs both. A program in brackets shares its name with others, and needs
+High, Medium and Low are the confidence that a marker gives. A marker is usually a variable, written as follows.
+
+| Marker | Matches when |
+|---|---|
+| `A` | The variable `A` is set. |
+| `A?` | `A` holds a true flag, such as `1`. |
+| `A=b` | `A` has the value `b`. |
+| `A*=b` | The value of `A` contains `b`. |
+| `A/=b` | `A` is a path that contains the folders `b`. |
+| `A` + `B` | Both markers match. |
+
+A program in brackets shares its name with unrelated programs, so it counts only with
 [a second signal](detection.md#processes).
 """
 
@@ -47,14 +57,6 @@ def markers_row(agent: Agent) -> list[str]:
     programs = f"{code(agent.programs)} {shared}".strip()
     markers = (agent.high, agent.medium, agent.low + agent.files)
     return [f"`{agent.name}`", agent.tier, *map(code, markers), programs, agent.blind_spot]
-
-
-def not_run_table(agents: list[Agent]) -> str:
-    names: dict[str, list[str]] = {}
-    for agent in agents:
-        if agent.tier != "probed":
-            names.setdefault(why_not_run(agent), []).append(agent.name)
-    return table(["Why", "Agents"], *([why, code(tuple(names[why]))] for why in sorted(names)))
 
 
 def page() -> str:
@@ -92,17 +94,17 @@ def page() -> str:
         [
             INTRODUCTION.format(count=len(agents), probed=sum(a.tier == "probed" for a in agents)),
             markers,
-            "## Not run\n",
-            not_run_table(agents),
             "## Vendors, aliases and evidence\n",
             evidence,
             "## Capabilities\n",
-            "`capabilities()` gives these, relative to a project's root. Some agents read only the "
-            "first\ncontext file that they find, and aider reads its one only with `--read`.\n",
+            "`capabilities()` returns the paths below, which are relative to a project's root.\n"
+            "Some agents read only the first context file that they find.\n"
+            "aider reads its context file only when it is given `--read`.\n",
             capabilities,
             "## Apps\n",
-            "A person sits in these, so each [ends the process tree](detection.md#the-rules). "
-            "Only code-server and\nJupyterLab were run. The rest is from public sources.\n",
+            "A person works in each of these apps, so detection "
+            "[ignores the processes above the app](detection.md#the-rules).\n"
+            "We ran only code-server and JupyterLab. The other rows come from public sources.\n",
             apps,
         ]
     )

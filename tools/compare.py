@@ -48,7 +48,7 @@ def ask_agent_detector(case: Case, confidence: agent_detector.AgentConfidence) -
 
 
 def ask_detect_agent(case: Case) -> str | None:
-    # It also looks at the terminal and for a file, which must not be those of this machine.
+    # detect-agent also checks the terminal and a file, so the case supplies both answers.
     machine = {"is_tty_fn": lambda: case.get("tty", False), "path_exists_fn": lambda path: False}
     with (
         mock.patch.object(os, "environ", case["env"]),
@@ -68,6 +68,7 @@ def letters(name: str) -> str:
 
 
 def could_mean(answer: str, agent: str) -> bool:
+    """Whether a detector's answer is some spelling of the agent's name."""
     as_we_read_it = at.detect({"AI_AGENT": answer}, ancestors=[], tty=False, stderr_tty=False).agent
     return agent in (as_we_read_it, ALIASES.get(answer)) or letters(answer).startswith(
         letters(agent)
@@ -111,7 +112,3 @@ def report() -> str:
     heading = f"Of {len(cases)} cases, {agents} have an agent and {len(cases) - agents} have none."
     peers = f"The peers are {', '.join(f'{peer} {version(peer)}' for peer in PEERS)}."
     return "\n".join([heading, "", *(f"| {' | '.join(row)} |" for row in rows), "", peers])
-
-
-if __name__ == "__main__":
-    print(report())

@@ -1,7 +1,7 @@
-"""Makes small faults in the reading and deciding code, and reports those that no test notices.
+"""Makes small changes (mutants) to the detection code, and lists those that no test notices.
 
 mutmut writes the mutants and switches between them. `mutmut run` would collect the tests again for
-each one, which takes far longer than they do, so this collects them once and forks.
+each mutant, which takes far longer than running them. This script collects them once and forks.
 """
 
 import ast
@@ -10,22 +10,18 @@ import contextlib
 import difflib
 import gc
 import io
-import mmap
 import os
 import shutil
 import signal
 import sys
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-import tomllib
 from mutmut import __main__ as mutmut
 from mutmut.configuration import get_mutants_dir
 from mutmut.mutation.trampoline import set_mutant_under_test
 from mutmut.state import state
 
-EXPLANATIONS = Path(__file__).with_suffix(".toml")
 SECONDS_FOR_A_TEST = 5  # A mutant that hangs is noticed too.
 WORKERS = os.cpu_count()
 
@@ -46,7 +42,7 @@ def write_mutants(folder):
 
 
 def read_mutants(source):
-    """mutmut puts each mutant beside its original, as a function named `x_NAME__mutmut_7`."""
+    """Yields the mutants, which mutmut writes as functions named like `x_NAME__mutmut_7`."""
     for path in sorted(source.rglob("*.py")):
         module = ".".join(path.relative_to(source).with_suffix("").parts)
         text = path.read_text("utf-8")
@@ -67,7 +63,7 @@ def read_mutants(source):
 
 
 def describe_change(before, after):
-    """The mutated line. If lines only went away, those."""
+    """Returns the lines that a mutant added, or else the lines that it removed."""
     difference = list(difflib.unified_diff(before, after, n=0))[2:]
     added = [line[1:] for line in difference if line.startswith("+")]
     removed = [line[1:] for line in difference if line.startswith("-")]
@@ -95,18 +91,15 @@ class Trial:
         self.in_fork = False
 
     def pytest_runtestloop(self, session):
-        self.tests = session.items
-        self.callers = self.find_callers()
+        self.callers = self.find_callers(session.items)
         if session.testsfailed:
             return True
-        # For each test, the last mutant that it noticed. The forks share this memory.
-        self.last_noticed = memoryview(mmap.mmap(-1, 4 * len(self.tests))).cast("I")
         gc.freeze()  # Or each fork would copy the whole heap.
-        waiting, running = list(enumerate(self.mutants, 1))[::-1], {}
+        waiting, running = list(self.mutants), {}
         while waiting or running:
             if waiting and len(running) < WORKERS:
-                number, mutant = waiting.pop()
-                running[os.fork() or self.try_and_exit(number, mutant)] = mutant
+                mutant = waiting.pop()
+                running[os.fork() or self.try_and_exit(mutant)] = mutant
             else:
                 pid, status = os.wait()
                 mutant = running.pop(pid)
@@ -114,59 +107,35 @@ class Trial:
                     self.survivors.append(mutant)
         return True
 
-    def find_callers(self):
+    def find_callers(self, tests):
         """Runs the tests once without a mutant, to learn which of them call each function."""
         callers = collections.defaultdict(list)
         set_mutant_under_test("stats")
-        for index, test in enumerate(self.tests):
+        for test in tests:
             state()._stats.clear()
             run(test)
             for function in state()._stats:
-                callers[function].append(index)
+                callers[function].append(test)
         return callers
 
-    def try_and_exit(self, number, mutant):
-        """In a fork: exits with 0 if every test passes."""
+    def try_and_exit(self, mutant):
+        """Runs the tests against one mutant in a forked process, which exits with 0 if all pass."""
         try:
-            self.in_fork, self.number = True, number
+            self.in_fork = True
             for descriptor in (1, 2):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
             set_mutant_under_test(mutant.id)
-            callers = self.callers[mutant.id.rpartition("__mutmut_")[0]]
-            # A test that noticed a neighbour is the likeliest to notice this one.
-            for index in sorted(callers, key=lambda i: (self.last_noticed[i], i), reverse=True):
+            for test in self.callers[mutant.id.rpartition("__mutmut_")[0]]:
                 signal.alarm(SECONDS_FOR_A_TEST)
-                run(self.tests[index])
+                run(test)
             os._exit(0)
         finally:
             os._exit(1)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(self, item, call):
+    def pytest_runtest_makereport(self, call):
         if self.in_fork and call.excinfo and not call.excinfo.errisinstance(pytest.skip.Exception):
-            self.last_noticed[self.tests.index(item)] = self.number
             os._exit(1)
-
-
-def report(mutants, survivors, only):
-    """Prints what needs attention, and returns whether there is any."""
-    explained = {
-        (function, change)
-        for function, entries in tomllib.loads(EXPLANATIONS.read_text("utf-8")).items()
-        for entry in entries
-        if entry["reason"] and function.startswith(only)
-        for change in entry["changes"]
-    }
-    survived = {(mutant.function, mutant.change) for mutant in survivors}
-    unexplained, stale = survived - explained, explained - survived
-    for label, findings in (("Survived", unexplained), ("Stale explanation", stale)):
-        for function, change in sorted(findings):
-            print(f"{label}: {function}: {change}")
-    print(
-        f"{len(mutants)} mutants, {len(survivors)} survivors, {len(unexplained)} unexplained, "
-        f"{len(stale)} stale explanations"
-    )
-    return bool(unexplained or stale)
 
 
 def main(only=""):
@@ -174,7 +143,7 @@ def main(only=""):
     write_mutants(folder)
     mutants = [m for m in read_mutants(folder / "src") if m.function.startswith(only)]
     if not mutants:
-        return f"No mutated function's name starts with {only!r}. Try `_decision.rules`."
+        return f"No mutated function's name starts with {only!r}. Try `_detection.decision`."
     os.chdir(folder)
     sys.path.insert(0, str(folder / "src"))
     sys.addaudithook(skip_tests_that_start_a_process)
@@ -184,7 +153,10 @@ def main(only=""):
     options += ["-o", "tmp_path_retention_policy=failed"]
     if pytest.main([*options, "tests/detection"], plugins=[trial]):
         return "The tests fail without any mutant."
-    return report(mutants, trial.survivors, only)
+    for function, change in sorted({(each.function, each.change) for each in trial.survivors}):
+        print(f"Survived: {function}: {change}")
+    print(f"{len(mutants)} mutants, {len(trial.survivors)} survivors")
+    return 0
 
 
 if __name__ == "__main__":

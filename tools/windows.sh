@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs a Windows CPython under Debian's Wine, in a copy of the working tree, with loopback only.
-# The arguments are Python's: `tools/windows.sh -m pytest -k shim`. Everything but Debian's packages
-# is kept in .venv-windows. Delete that folder to start again.
+# `make test-windows` runs this script, whose arguments are passed to Python. Everything but Debian's
+# packages is kept in .venv-windows. Delete that folder to start again.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -59,10 +59,8 @@ install_windows() {
     "python=$version" nodejs=20
   isolated wine 'C:\programs\python.exe' -m venv --without-pip 'C:\venv'
 
-  # Unlike pip, uv can judge a requirement's markers for another system.
-  "${PYTHON:-python3}" -m venv "$home/uv"
-  "$home/uv/bin/python" -m pip install --quiet --disable-pip-version-check uv
-  "$home/uv/bin/uv" pip install --quiet --python "$home/uv/bin/python" --target "$packages" \
+  # Unlike pip, uv can judge a requirement's markers for another system. The Makefile installs uv.
+  .venv-uv/bin/uv pip install --quiet --python .venv-uv --target "$packages" \
     --python-platform x86_64-pc-windows-msvc --python-version "$version" --only-binary :all: \
     --link-mode copy -r pyproject.toml --extra all -r requirements/dev.txt pip editables
   cat tools/windows_psutil_patch.py >>"$packages/psutil/_pswindows.py"
