@@ -1,24 +1,22 @@
-"""The agent's fields on `logging` records."""
+"""AgentFilter, which adds the agent's fields to `logging` records."""
 
 import logging
 from collections.abc import Iterable
 
 from ._guard import guard
 from ._labels.fields import LOG_PREFIX
-from ._labels.log_keys import blank_record, is_foreign, log_options
+from ._labels.log_keys import LogKeys, LogOptions, add_missing_keys, blank_record
 from ._labels.make_record import wrap_make_record
-from ._labels.stamping import RecordFields
 from ._records import Any, Detection
 
 __all__ = ["AgentFilter"]
 
 
 class AgentFilter(logging.Filter):
-    """Adds the agent's fields to `logging` records, and drops none.
+    """Adds the agent's fields to `logging` records, and never drops a record.
 
-    On the root logger it reaches every record of every logger. For that it wraps
-    `Logger.makeRecord` once, since `logging` shows a logger's filters only that logger's own
-    records.
+    On the root logger, the filter reaches every record of every logger. `logging` shows a logger's
+    filters only that logger's own records, so the first AgentFilter wraps `Logger.makeRecord`.
 
     Args:
         prefix: The start of each key, with its separator: `ai_agent_` by default.
@@ -28,9 +26,9 @@ class AgentFilter(logging.Filter):
         detection: A fixed Detection to show. None follows `current()`.
         caller: Whether to add the keys `caller_name` and `caller_operator`, which say who sent the
             request being served, and are `none` outside one.
-        conversation: Whether to add `caller_conversation` too, which is `unknown` for an agent that
-            gave none, and `none` with no agent. It needs `caller=True`.
-        patch_logging: False makes it a plain filter with no global effect, as a library wants.
+        conversation: Whether to add `caller_conversation` too. Its value is `unknown` if the agent
+            sent no conversation, and `none` with no agent. It needs `caller=True`.
+        patch_logging: False makes a plain filter with no global effect, which suits a library.
 
     Raises:
         TypeError: If an argument has the wrong type.
@@ -49,35 +47,34 @@ class AgentFilter(logging.Filter):
         patch_logging: bool = True,
     ) -> None:
         super().__init__()
-        self._fields = RecordFields(log_options(prefix, fields, detection, caller, conversation))
-        if taken := self._fields.keys.intersection(dir(blank_record())):
+        options = LogOptions(prefix, fields, detection, caller=caller, conversation=conversation)
+        self._keys = LogKeys(options)
+        self._key_names = frozenset(self._keys.values())
+        if taken := self._key_names.intersection(dir(blank_record())):
             raise ValueError(f"choose another prefix: a LogRecord has its own {min(taken)!r}")
-        self._agent_root_fields = self._fields if patch_logging else None
+        # The `makeRecord` wrapper looks for this attribute on the root logger's filters.
+        self._agent_root_keys = self._keys if patch_logging else None
         if patch_logging:
             wrap_make_record()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        """Restore a pickled filter, and wrap `makeRecord` in the worker process that gets it."""
         self.__dict__.update(state)
-        if "_stamp" in state:  # A pickle of 0.1.0.
-            self._fields, self._agent_root_fields = state["_stamp"], state["_agent_root_stamp"]
-        if self._agent_root_fields:  # A spawned worker gets its filter without `__init__`.
+        if self._agent_root_keys:
             wrap_make_record()
 
     def filter(self, record: logging.LogRecord) -> bool:
-        """Add the fields that the record lacks. `logging` calls this.
+        """Add the fields that the record lacks. `logging` calls this method.
 
         Args:
-            record: A record of this process, or of another, whose fields are then `unknown`.
+            record: The record to label. Another process's record gets the value `unknown`.
 
         Returns:
             True, always.
         """
         try:
-            fields, carried = self._fields, record.__dict__.keys()
-            if carried.isdisjoint(fields.keys) and not (fields.caller_keys or is_foreign(record)):
-                fields.stamp(record)
-            elif not carried >= fields.keys:
-                record.__dict__.update(fields.values_for(record))
-        except Exception as fault:
-            guard.absorb(fault, "labelling a log record")
+            if not record.__dict__.keys() >= self._key_names:
+                add_missing_keys(record, self._keys.values_at_handler(record))
+        except Exception as error:
+            guard.absorb(error, "labelling a log record")
         return True

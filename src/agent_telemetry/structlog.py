@@ -1,11 +1,13 @@
-"""The agent's fields on structlog events. A processor is a plain callable: no import needed."""
+"""AgentProcessor, which adds the agent's fields to structlog events.
+
+A processor is a plain callable, so this module does not import structlog.
+"""
 
 from collections.abc import Iterable, MutableMapping
 
-from ._detection import state
 from ._guard import guard
 from ._labels.fields import LOG_PREFIX
-from ._labels.log_keys import EventFields, log_options
+from ._labels.log_keys import LogKeys, LogOptions
 from ._records import Any, Detection
 
 __all__ = ["AgentProcessor"]
@@ -14,7 +16,7 @@ __all__ = ["AgentProcessor"]
 class AgentProcessor:
     """Adds the agent's fields to each structlog event.
 
-    With `ProcessorFormatter`, use it in both chains.
+    With `ProcessorFormatter`, put the processor in structlog's chain and in `foreign_pre_chain`.
 
     Args:
         prefix: The start of each key, with its separator: `ai_agent_` by default.
@@ -24,8 +26,8 @@ class AgentProcessor:
         detection: A fixed Detection to show. None follows `current()`.
         caller: Whether to add the keys `caller_name` and `caller_operator`, which say who sent the
             request being served, and are `none` outside one.
-        conversation: Whether to add `caller_conversation` too, which is `unknown` for an agent that
-            gave none, and `none` with no agent. It needs `caller=True`.
+        conversation: Whether to add `caller_conversation` too. Its value is `unknown` if the agent
+            sent no conversation, and `none` with no agent. It needs `caller=True`.
 
     Raises:
         TypeError: If an argument has the wrong type.
@@ -41,19 +43,21 @@ class AgentProcessor:
         caller: bool = False,
         conversation: bool = False,
     ) -> None:
-        self._fields = EventFields(log_options(prefix, fields, detection, caller, conversation))
+        options = LogOptions(prefix, fields, detection, caller=caller, conversation=conversation)
+        self._keys = LogKeys(options)
 
     def __call__(
         self, logger: object, method_name: str, event_dict: MutableMapping[str, Any]
     ) -> MutableMapping[str, Any]:
         try:
-            fields = self._fields
-            current, values = fields.cached  # Most events need no more than this.
+            # `ProcessorFormatter` passes a `logging` record, which may already carry our keys.
             if "_record" in event_dict and hasattr(event_dict["_record"], "relativeCreated"):
-                values = fields.values_for(event_dict["_record"])
-            elif current is not state.active or fields.caller_keys or fields.follows_opt_out:
-                values = fields.values()
+                record = event_dict["_record"]
+                ours = self._keys.values_at_handler(record)
+                values = {key: record.__dict__.get(key, value) for key, value in ours.items()}
+            else:
+                values = self._keys.values()
             return {**values, **event_dict}
-        except Exception as fault:
-            guard.absorb(fault, "labelling a structlog event")
+        except Exception as error:
+            guard.absorb(error, "labelling a structlog event")
             return event_dict

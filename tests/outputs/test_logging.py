@@ -145,7 +145,7 @@ def test_the_work_of_a_root_call_grows_no_faster_than_the_filters(monkeypatch):
         logging.root.filters[:] = [AgentFilter() for _ in range(count)]
         logging.warning("first")
         events = []
-        sys.setprofile(lambda *event: events.append(log_keys))
+        sys.setprofile(lambda *event: events.append(event))
         logging.warning("second")
         sys.setprofile(None)
         return len(events)
@@ -200,7 +200,24 @@ def test_a_key_that_the_host_set_on_a_new_record_wins(logger, monkeypatch, owner
     assert ours(emit(logger)).items() >= (CLAUDE_FIELDS | {"ai_agent_name": "the host's"}).items()
 
 
-@pytest.mark.parametrize("difference", [{"process": os.getpid() + 1}, {"relativeCreated": 1.0}])
+def test_a_record_that_this_process_backdates_keeps_our_identity(logger):
+    logger.handlers[0].addFilter(AgentFilter(patch_logging=False))
+    record = logger.makeRecord("app", logging.ERROR, "", 0, "an hour ago", (), None)
+    record.created -= 3600
+    logger.handle(record)
+    assert ours(record) == CLAUDE_FIELDS
+
+
+@pytest.mark.parametrize(
+    "difference",
+    [
+        {"process": os.getpid() + 1},
+        {"relativeCreated": 1e9},
+        {"relativeCreated": -1e9},
+        {"created": 1.0, "thread": 1},
+    ],
+    ids=["another pid", "an older process", "a younger process", "another clock and thread"],
+)
 def test_another_processs_record_never_takes_our_identity(logger, difference):
     bare = logging.makeLogRecord(vars(emit(logger)) | difference)
     named = logging.makeLogRecord(vars(bare) | {"ai_agent_name": "codex"})

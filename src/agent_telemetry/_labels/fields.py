@@ -1,4 +1,8 @@
-"""From a Detection to fields. Every output goes through `field_values`."""
+"""Makes the keys and values that logs, resources and runs show for a Detection.
+
+A key is a prefix and a field's name, such as `ai_agent_` and `version`. Every output takes its
+values from `field_values`.
+"""
 
 from collections.abc import Iterable
 
@@ -16,7 +20,7 @@ _CHOICES = ("name", *_SCALARS, "conversation")
 def check_options(
     prefix: object, fields: Iterable[str] | None, detection: object, default: tuple[str, ...]
 ) -> tuple[str, ...]:
-    """The chosen fields, once the options that all outputs share are found right."""
+    """Check the options that the outputs share, and return the chosen fields or the default."""
     if not isinstance(prefix, str):
         raise TypeError("prefix must be a string")
     check_detection(detection)
@@ -31,8 +35,8 @@ def check_options(
 
 
 def check_detection(detection: object) -> Detection:
-    """That Detection, or for None the current one. Not `or`: a Detection can be false."""
-    if detection is None:
+    """Check a `detection` argument, and return it. For None, return the current Detection."""
+    if detection is None:  # A Detection with no agent is false, so `or` would be wrong.
         return state.current()
     if not isinstance(detection, Detection):
         raise TypeError(f"detection must be a Detection or None, not {type(detection).__name__}")
@@ -42,7 +46,10 @@ def check_detection(detection: object) -> Detection:
 def field_values(
     detection: Detection | None, fields: Iterable[str]
 ) -> dict[str, str | bool | None]:
-    """Of that Detection, or the current one. A value is None where there is nothing to say."""
+    """Each field's value in the given Detection, or else in the current Detection.
+
+    A value is None if the field is not known or does not apply.
+    """
     found = check_detection(detection)
     values: dict[str, str | bool | None] = {}
     for field in fields:
@@ -51,11 +58,10 @@ def field_values(
         elif field != "conversation":
             values[field] = getattr(found, field)
         else:
-            from .._detection.conversation import (
-                conversation_id,  # Loaded on first use: few outputs ask.
-            )
+            # Few outputs ask for the conversation, so its module is loaded on first use.
+            from .._detection.conversation import conversation_id
 
-            # A Detection holds no id, so only this process's own is known.
+            # A Detection holds no conversation id, so we know the id only for this process.
             values[field] = conversation_id() if detection is None else None
     return values
 
@@ -65,11 +71,17 @@ def resource_values(
     prefix: str = RESOURCE_PREFIX,
     fields: Iterable[str] = RESOURCE_FIELDS,
 ) -> dict[str, str | bool]:
+    """The attributes of an OpenTelemetry resource. A field with no value is left out."""
     values = field_values(detection, fields)
     return {prefix + field: value for field, value in values.items() if value is not None}
 
 
 def log_values(detection: Detection | None, prefix: str, fields: Iterable[str]) -> dict[str, str]:
+    """The keys and values of a log event, as strings.
+
+    No key is left out, because a format string fails on a missing key. A field with no value is
+    `unknown`, or `none` if the field does not apply.
+    """
     found, texts = check_detection(detection), {}
     for field, value in field_values(detection, fields).items():
         if value is None:
@@ -85,7 +97,7 @@ def log_fields(
     fields: Iterable[str] | None = None,
     detection: Detection | None = None,
 ) -> dict[str, str]:
-    """The log fields, for loguru, Sentry's tags and anything else.
+    """The agent's log fields as a dict, for loguru, Sentry's tags or any other library.
 
     Args:
         prefix: The start of each key, with its separator: `ai_agent_` by default.
@@ -95,7 +107,8 @@ def log_fields(
         detection: The Detection to show. None takes `current()`.
 
     Returns:
-        A new dict of strings. The agent's are `none` with no agent, and `unknown` when not known.
+        A new dict of strings. A field of the agent is `none` if there is no agent, and `unknown` if
+        its value is not known.
 
     Raises:
         TypeError: If an argument has the wrong type.

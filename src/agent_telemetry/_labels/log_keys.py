@@ -1,4 +1,4 @@
-"""The keys and values of one log event, for the logging filter and the structlog processor."""
+"""The keys and values that the logging filter and the structlog processor add to a log event."""
 
 import logging
 import os
@@ -10,113 +10,132 @@ from .._detection import state
 from .._records import Detection
 from .fields import LOG_FIELDS, check_options, log_values
 
-# The prefix, the fields, a fixed Detection or None, and a place in `_CALLER_FIELDS`. The pickles
-# of earlier releases have a bool there.
-Options = tuple[str, tuple[str, ...], Detection | None, int]
-_CALLER_FIELDS = ((), ("name", "operator"), ("name", "operator", "conversation"))
+
+class LogOptions:
+    """The arguments of one log output, such as an AgentFilter. A wrong argument raises here."""
+
+    def __init__(
+        self,
+        prefix: str,
+        fields: Iterable[str] | None,
+        detection: Detection | None,
+        *,
+        caller: bool = False,
+        conversation: bool = False,
+    ) -> None:
+        if conversation and not caller:
+            raise ValueError(
+                "conversation=True is the caller's, so it needs caller=True. "
+                'For this process\'s own, add it to the fields: fields=["conversation"]'
+            )
+        self.prefix = prefix
+        self.fields = check_options(prefix, fields, detection, LOG_FIELDS)
+        self.detection = detection
+        wanted = {"name": caller, "operator": caller, "conversation": conversation}
+        self.caller_keys = tuple(f"{prefix}caller_{field}" for field in wanted if wanted[field])
 
 
-def log_options(
-    prefix: str,
-    fields: Iterable[str] | None,
-    detection: Detection | None,
-    caller: bool,
-    conversation: bool = False,
-) -> Options:
-    if conversation and not caller:
-        raise ValueError(
-            "conversation=True is the caller's, so it needs caller=True. "
-            'For this process\'s own, add it to the fields: fields=["conversation"]'
-        )
-    chosen = check_options(prefix, fields, detection, LOG_FIELDS)
-    return prefix, chosen, detection, bool(caller) + bool(conversation)
+class LogKeys:
+    """The keys and values that one or more log outputs add to each event.
 
+    If several outputs have the same key, the last output decides its value.
+    """
 
-class EventFields:
-    """What some outputs add to each event. Of a key that several have, the last one decides."""
-
-    def __init__(self, *options: Options) -> None:
+    def __init__(self, *options: LogOptions) -> None:
         self.options = options
-        self.caller_keys = {
-            tuple(f"{prefix}caller_{field}" for field in _CALLER_FIELDS[int(caller)])
-            for prefix, _, _, caller in options
-            if caller
-        }
-        self.follows_opt_out = any(
-            "conversation" in fields or "do_not_track" in fields for _, fields, _, _ in options
-        )
-        if self.caller_keys:
-            from .._callers.labels import caller_items  # Loaded on first use, by servers.
+        self._caller_keys = {each.caller_keys for each in options if each.caller_keys}
+        if self._caller_keys:
+            from .._callers.labels import caller_items  # Only servers need this module.
 
             self._caller_items = caller_items
-        # The values, and the `current()` for which they hold. They are one attribute, so that
-        # another thread never sees half an update.
-        self.cached: tuple[Detection | None, dict[str, str]] = (None, {})
+        # Reading DO_NOT_TRACK for each event is slow, and the variable changes only these fields.
+        self._follows_opt_out = any(
+            "conversation" in each.fields or "do_not_track" in each.fields for each in options
+        )
+        # A Detection, and the values made while it was the current one. They share a tuple so
+        # that another thread never sees half an update.
+        self._cached: tuple[Detection | None, dict[str, str]] = (None, {})
 
     def __reduce__(self) -> tuple[object, ...]:
+        """Pickle the options without the cache, so that a worker process shows its own agent."""
         return type(self), self.options
 
-    def agent_values(self) -> dict[str, str]:
-        """The values that say who drives this process. The dict is shared: do not change it."""
-        current, values = self.cached
-        # Again, if another thread overrode it meanwhile.
-        while current is not (newest := state.current() if self.follows_opt_out else state.active):
+    def values(self, record: logging.LogRecord | None = None) -> dict[str, str]:
+        """The keys and values for an event that this process is logging now.
+
+        The record, if there is one, helps to find the caller. Do not change the returned dict,
+        because later events share it.
+        """
+        current, values = self._cached
+        # This is a loop because another thread can start an override while we make the values.
+        while current is not (newest := state.current() if self._follows_opt_out else state.active):
             current, values = newest, {}
-            for prefix, fields, detection, _ in self.options:
-                values |= log_values(detection, prefix, fields)
-            self.cached = current, values
+            for each in self.options:
+                values |= log_values(each.detection, each.prefix, each.fields)
+            self._cached = current, values
+        if self._caller_keys:
+            return values | dict(self._caller_items(self._caller_keys, record))
         return values
 
-    def values(self, record: logging.LogRecord | None = None) -> dict[str, str]:
-        """For an event of this process."""
-        if not self.caller_keys:
-            return self.agent_values()
-        return self.agent_values() | dict(self._caller_items(self.caller_keys, record))
+    def values_at_handler(self, record: logging.LogRecord) -> dict[str, str]:
+        """The keys and values for a record that may be old, or may come from another process.
 
-    def values_for(self, record: logging.LogRecord) -> dict[str, str]:
-        """For a record of any process: what it carries, and never our identity on another's."""
-        values, carried = self.values(record), record.__dict__
-        if not values.keys() <= carried.keys():
-            if is_foreign(record):
-                values = dict.fromkeys(values, "unknown")
-            elif self.caller_keys and is_handled_later(record):
-                values |= {key: "unknown" for keys in self.caller_keys for key in keys}
-        return {key: carried.get(key, value) for key, value in values.items()}
+        Every value is `unknown` for another process's record. The caller's values are `unknown`
+        for a record whose request is over.
+        """
+        values = self.values(record)
+        if _is_from_another_process(record):
+            return dict.fromkeys(values, "unknown")
+        if self._caller_keys and _is_handled_later(record):
+            return values | {key: "unknown" for keys in self._caller_keys for key in keys}
+        return values
+
+
+def add_missing_keys(record: logging.LogRecord, values: dict[str, str]) -> None:
+    """Set each key that the record lacks. A value that the program has set is kept."""
+    attributes = record.__dict__
+    for key in values:
+        if key not in attributes:
+            attributes[key] = values[key]
 
 
 def blank_record() -> logging.LogRecord:
+    """A new record with no message, made without the program's record factory."""
     return logging.LogRecord("", 0, "", 0, "", None, None)
 
 
-def _logging_start() -> float:
-    """When this process loaded `logging`, which every record shows."""
-    record = blank_record()
-    return record.created - record.relativeCreated / 1000
-
-
-_our_logging_start = _logging_start()
-
-
-def is_handled_later(record: logging.LogRecord) -> bool:
-    """Whether a QueueListener or a MemoryHandler held the record, so that its request is gone."""
+def _is_handled_later(record: logging.LogRecord) -> bool:
+    """Whether a QueueListener or a MemoryHandler held the record after its log call returned."""
     if record.thread not in (threading.get_ident(), None):
         return True
     frame = sys._getframe().f_back
-    while frame and frame.f_code.co_name != "callHandlers":  # Above that is the log call itself.
+    while frame and frame.f_code.co_name != "callHandlers":  # The log call is above that frame.
         if frame.f_code.co_name == "flush" and frame.f_globals["__name__"] == "logging.handlers":
             return True
         frame = frame.f_back
     return False
 
 
-def is_foreign(record: logging.LogRecord) -> bool:
-    """Whether another process made the record."""
+def _logging_start(record: logging.LogRecord) -> float:
+    """The time at which the record's process imported `logging`, in seconds since the epoch."""
+    return record.created - record.relativeCreated / 1000
+
+
+_our_logging_start = _logging_start(blank_record())
+
+
+def _is_from_another_process(record: logging.LogRecord) -> bool:
+    """Whether another process made the record, as when the record came through a socket."""
     global _our_logging_start
     if record.process != os.getpid() and record.process is not None:
         return True
-    # Two containers can have the same pid, but they did not load `logging` in the same instant.
-    start = record.created - record.relativeCreated / 1000
-    if -0.001 < start - _our_logging_start < 0.001:
+    # Two containers can have the same pid, but they did not import `logging` in the same instant.
+    start = _logging_start(record)
+    if abs(start - _our_logging_start) < 0.001:
         return False
-    _our_logging_start = _logging_start()  # Reloading `logging` moves it.
-    return abs(start - _our_logging_start) >= 0.001
+    now = blank_record()
+    _our_logging_start = _logging_start(now)  # Reloading `logging` changes the time.
+    # A program that backdates a record changes `created`, and leaves `relativeCreated` alone.
+    age_ms = now.relativeCreated - record.relativeCreated
+    is_backdated = record.thread == threading.get_ident() and 0 <= age_ms < 1000
+    return not is_backdated and abs(start - _our_logging_start) >= 0.001

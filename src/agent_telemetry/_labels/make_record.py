@@ -1,45 +1,36 @@
-"""The wrapper around `Logger.makeRecord`, through which a root filter reaches every logger."""
+"""The wrapper around `Logger.makeRecord`, through which a root filter reaches every logger.
+
+`logging` runs the root logger's filters only for records that are logged on the root itself. A
+record factory would reach every record, but then `extra=` would raise on our keys, another library
+could replace the factory, and records that arrive from other processes would get our agent.
+"""
 
 import logging
 from collections.abc import Callable
 
-from .._detection import state
 from .._guard import guard
-from .._records import Detection
-from .stamping import RecordFields
+from .log_keys import LogKeys, add_missing_keys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 MakeRecord = Callable[..., logging.LogRecord]
-# The root's filters as last seen, the fields that they add up to, `current()` as last seen, and the
-# values of the five default keys if there are no other keys. One tuple, so that another thread
-# never sees half an update.
-Cache = tuple[list[object], RecordFields | None, Detection | None, tuple[str, ...]]
 
 
 def wrap_make_record() -> None:
+    """Put our wrapper around `Logger.makeRecord`, unless the wrapper is already there."""
     if not hasattr(logging.Logger.makeRecord, "_agent_telemetry"):
-        logging.Logger.makeRecord = _stamping(logging.Logger.makeRecord)  # type: ignore[method-assign]
+        logging.Logger.makeRecord = _with_labels(logging.Logger.makeRecord)  # type: ignore[method-assign]
 
 
-def _stamping(original: MakeRecord) -> MakeRecord:
-    cached: Cache = ([], None, None, ())
-    is_patched = (
-        hasattr(original, "__wrapped__") or getattr(original, "__module__", "") != "logging"
-    )
-    get_factory, plain_factory = logging.getLogRecordFactory, logging.LogRecord
+def _with_labels(original: MakeRecord) -> MakeRecord:
+    """A `makeRecord` that calls `original`, and adds the root filters' keys to the new record."""
+    # The root's filters as last seen, and their joined keys. Each `dictConfig` call adds a filter,
+    # and joining the filters once keeps a log call cheap however many pile up.
+    last_seen: tuple[list[object], LogKeys | None] = ([], None)
 
-    def refresh() -> Cache:
-        nonlocal cached
-        filters: list[object] = list(logging.root.filters)
-        current = state.active
-        fields = _fields_of_all(filters)
-        cached = filters, fields, current, fields.only_defaults(current) if fields else ()
-        return cached
-
-    # The parameters are spelt out, since `*args, **kwargs` would double our cost to a log call.
+    # The parameters are spelt out, since `*args, **kwargs` would make each log call slower.
     def makeRecord(  # noqa: N802
         self: logging.Logger,
         name: str,
@@ -53,44 +44,34 @@ def _stamping(original: MakeRecord) -> MakeRecord:
         extra: "Any" = None,
         sinfo: str | None = None,
     ) -> logging.LogRecord:
+        nonlocal last_seen
         record = original(self, name, level, fn, lno, msg, args, exc_info, func, extra, sinfo)
         try:
-            filters, fields, current, defaults = cached
-            if filters != logging.root.filters or current is not state.active:
-                filters, fields, current, defaults = refresh()
-            if fields is None:
-                return record
-            # A key that the host has set wins. Looking costs, so we look only if it could have.
-            could_have = extra or is_patched or get_factory() is not plain_factory
-            if could_have and not record.__dict__.keys().isdisjoint(fields.keys):
-                fields.stamp(record, kept=record.__dict__)
-            elif defaults:
-                (  # What `stamp` would do in the usual case. Calling it would double our cost.
-                    record.ai_agent_name,
-                    record.ai_agent_version,
-                    record.ai_agent_mode,
-                    record.ai_agent_confidence,
-                    record.ai_agent_operator,
-                ) = defaults
-            else:
-                fields.stamp(record)
-        except Exception as fault:
-            guard.absorb(fault, "labelling a log record")
+            filters, keys = last_seen
+            if filters != logging.root.filters:
+                filters = list(logging.root.filters)
+                keys = _keys_for_every_record(filters)
+                last_seen = filters, keys
+            if keys is not None:
+                add_missing_keys(record, keys.values(record))
+        except Exception as error:
+            guard.absorb(error, "labelling a log record")
         return record
 
     vars(makeRecord)["_agent_telemetry"] = True
     if hasattr(original, "__wrapped__"):
-        # A library such as ddtrace removes its patch by putting `__wrapped__` in its place. When
-        # ours lies on top of its own, that must give what lies beneath, with ours still on top.
-        vars(makeRecord)["__wrapped__"] = _stamping(original.__wrapped__)
+        # A library such as ddtrace removes its own patch by setting `makeRecord` to `__wrapped__`.
+        # So our `__wrapped__` is the function beneath that patch, with our wrapper around it.
+        vars(makeRecord)["__wrapped__"] = _with_labels(original.__wrapped__)
     return makeRecord
 
 
-def _fields_of_all(filters: list[object]) -> RecordFields | None:
-    # Our filters are known by an attribute, not by their class, which a reload would replace.
-    found = [getattr(each, "__dict__", {}).get("_agent_root_fields") for each in filters]
-    ours: list[RecordFields] = [fields for fields in found if fields is not None]
+def _keys_for_every_record(root_filters: list[object]) -> LogKeys | None:
+    """Join the keys of the AgentFilters on the root logger. Give None if the root has none."""
+    # An AgentFilter is recognised by an attribute, since reloading this package replaces its class.
+    found = [getattr(each, "__dict__", {}).get("_agent_root_keys") for each in root_filters]
+    ours: list[LogKeys] = [keys for keys in found if keys is not None]
     if not ours:
         return None
-    # The newest filter's class, for the same reason: it follows the newest `current()`.
-    return type(ours[-1])(*(options for fields in ours for options in fields.options))
+    # After such a reload, only the newest filter's LogKeys class follows the new `current()`.
+    return type(ours[-1])(*(options for keys in ours for options in keys.options))

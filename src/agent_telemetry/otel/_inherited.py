@@ -1,10 +1,10 @@
-"""The attributes that a resource inherits, and whether they are about the same agent as ours."""
+"""Reads the attributes that a resource inherits, and compares their agent with our agent."""
 
 import os
 
 from .._detection import state
+from .._labels.fields import check_detection
 from .._records import Detection
-from .fields import check_detection
 
 
 def inherited_attributes() -> dict[str, str]:
@@ -14,7 +14,7 @@ def inherited_attributes() -> dict[str, str]:
 
 
 def names_another_agent(name: object, detection: Detection | None) -> bool:
-    """Whether a resource's agent name, if it has one, is not this Detection's."""
+    """Whether a resource already names an agent other than the Detection's agent."""
     return are_different_agents(name, check_detection(detection).agent or "none")
 
 
