@@ -9,10 +9,11 @@ INTRODUCTION = """\
 
 <!-- Generated from the registry by `make agents-page`. -->
 
-This page lists the {count} agents that the library knows, and the markers by which it finds each one.
+This page lists the {count} agents that the library knows, and the markers that identify them.
 Any of these agents can also be named in the variable `AI_AGENT`.
 
-An agent's evidence tier says how we know its markers. We have run the {probed} agents of the tier `probed`, and no others.
+An agent's evidence tier says how we know its markers.
+We have run the {probed} agents of the tier `probed`, and no others.
 
 | Evidence tier | Means |
 |---|---|
@@ -26,7 +27,8 @@ Some runs [cannot be known](detection.md#what-cannot-be-known), whichever the ag
 
 ## Markers
 
-High, Medium and Low are the confidence that a marker gives. A marker is usually a variable, written as follows.
+High, Medium and Low are the confidence that a marker gives.
+A marker is usually a variable, written as follows.
 
 | Marker | Matches when |
 |---|---|

@@ -1,4 +1,4 @@
-"""What must hold of each parser, for any bytes. The fuzzer and the tests both run these."""
+"""Properties that each parser must have for any input. The fuzzer and the tests run them."""
 
 import re
 
@@ -18,6 +18,7 @@ OPERATORS = {"ci", "agent", "interactive", "automated_unattributed", "uninstrume
 
 
 def _is_bounded(found: at.Detection) -> bool:
+    """Whether a detection holds only known values, and caused no internal error."""
     return (
         {found.agent, *found.stack, *(claim.agent for claim in found.claims)} <= NAMES
         and found.mode in (None, "agent", "harness")

@@ -1,4 +1,4 @@
-"""MkDocs' hooks. The pages link to files outside docs/, so the site gets those too."""
+"""MkDocs hooks that add to the site the files outside docs/ that the pages link to."""
 
 import os
 import posixpath
@@ -47,12 +47,14 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
 
 
 def _uri(path: Path) -> str:
+    """The path of a repository file's page within the site."""
     if path.is_relative_to(DOCS):
         return path.relative_to(DOCS).as_posix()
     return f"{OUTSIDE}/{path.relative_to(ROOT).as_posix().removesuffix('.md')}.md"
 
 
 def _as_page(path: Path) -> str:
+    """A file or folder as Markdown. Source files are shown as code blocks."""
     if path.suffix == ".md":
         return _text(path)
     title = f"---\nsearch: {{exclude: true}}\n---\n# {path.relative_to(ROOT).as_posix()}\n"

@@ -40,7 +40,10 @@ def examine(
     check: Callable[[releases.Release], Iterator[Finding]],
     uninstallable: dict[str, str],
 ) -> str:
-    """Gives the result, and prints it as an item of a Markdown list, for the workflow's summary."""
+    """Checks one package, and returns the result.
+
+    The result is also printed as a Markdown list item, for the workflow's summary.
+    """
     pinned = source.version if isinstance(source, Recipe) else None
     findings, spec, note, excuse = [], source.package, "", None
     try:

@@ -1,4 +1,4 @@
-"""Runs the newest release of an agent, and holds the run against its recording."""
+"""Runs the newest release of an agent, and compares the run with its recording."""
 
 import json
 from collections.abc import Collection, Iterator
@@ -27,7 +27,7 @@ ANSWER = (
 
 
 def plainest_runs(agents: Collection[str]) -> list[Scenario]:
-    """The first run of each package, since an agent can have several, such as its SDKs."""
+    """The first scenario of each package. An agent can have several packages, such as SDKs."""
     runs: dict[tuple[str, str], Scenario] = {}
     for scenario in choose(agents, []):
         recipe = scenario.chain[-1]
@@ -36,7 +36,10 @@ def plainest_runs(agents: Collection[str]) -> list[Scenario]:
 
 
 def check(pinned: Scenario, release: releases.Release, kept: Collection[str]) -> Iterator[Finding]:
-    """`kept` names the packages that we go on probing although they are deprecated."""
+    """Checks an agent's newest release for drift.
+
+    `kept` names the packages that we go on probing although they are deprecated.
+    """
     # The cache is by version, so a release that is already there is not installed again.
     recipe = replace(pinned.chain[-1], version=release.version)
     scenario = replace(pinned, chain=[recipe])
@@ -80,13 +83,19 @@ def _deprecated(package: str, why: str) -> Finding:
 
 
 def _shows_version(scenario: Scenario) -> bool:
-    """A recording cannot tell, where the version is read from the package's files."""
+    """Runs the pinned release, and says whether the library detects its version.
+
+    A recording cannot show this when the version is read from the package's files.
+    """
     done = run(scenario, {scenario.agent: install(scenario.chain[-1], latest=False)}, {})
     return done.report is not None and done.report["detection"]["version"] is not None
 
 
 def _changed_answers(then: Case, now: Case) -> list[str]:
-    """The probe's judge allows any fact to be unknown. Here, one that was known must stay so."""
+    """Finds the detected facts that differ between the recording and the new run.
+
+    Unlike in the probe, a known fact that has become unknown counts as a change.
+    """
     old, new = _answer(then), _answer(now)
     return [f"{key} was {old[key]} and is {new[key]}" for key in old if old[key] != new[key]]
 

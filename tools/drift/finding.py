@@ -1,4 +1,4 @@
-"""One thing that has drifted."""
+"""The record of one difference that the drift check found."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""What our registry knows, in the terms in which a recording or a peer can be held against it."""
+"""Our registry's names and markers, in a form to compare with a recording or a peer."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,10 @@ _REGISTRY = Registry(AGENTS)
 
 
 def variables_relied_on(agent: str) -> set[str]:
-    """Every field is searched, so that a new kind of field needs no change here."""
+    """The variables that an agent's registry entry uses.
+
+    Every field is searched, so that a new kind of field needs no change here.
+    """
     entry = _REGISTRY.entry(agent)
     entries = [each._asdict() for each in (entry, _REGISTRY.entry(entry.built_on or ""), ANY_AGENT)]
     names = {match["name"] for match in map(_MARKER.fullmatch, _texts(entries)) if match}
@@ -27,7 +30,7 @@ def has_agent(name: str) -> bool:
 
 
 def has_marker(marker: str) -> bool:
-    """Takes `NAME`, `NAME=value`, `file:PATH` or `program:NAME`."""
+    """Whether the registry has a marker: `NAME`, `NAME=value`, `file:PATH` or `program:NAME`."""
     if marker.startswith("file:"):
         return marker.removeprefix("file:") in _REGISTRY.by_file
     if marker.startswith("program:"):

@@ -89,7 +89,10 @@ def _strings(nodes: Iterable[ast.AST]) -> set[str]:
 
 
 def read_agent_detector(folder: Path) -> Knowledge:
-    """Its rules are code, in which a string in capitals is a variable or a public name."""
+    """Reads agent-detector's agents and markers from its source code.
+
+    In that code, a string in capitals is either a variable or a public name.
+    """
     nodes = _python_nodes(folder / "agent_detector")
     texts = _strings(nodes) - _strings(ast.walk(_assigned(nodes, "__all__")))
     markers = {text for text in texts if re.fullmatch("[A-Z][A-Z0-9_]+", text)}

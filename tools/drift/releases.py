@@ -1,4 +1,4 @@
-"""Asks each registry's own client for a package's newest release, and whether it is given up."""
+"""Asks npm, pip or micromamba for a package's newest release, and whether it is deprecated."""
 
 import json
 import re
@@ -24,7 +24,10 @@ def newest(registry: str, package: str, pinned: str | None = None) -> Release:
 
 
 def inactivity(package: str, folder: Path) -> str | None:
-    """An index does not list classifiers, so this reads those of the release in that folder."""
+    """Checks whether the release installed in `folder` is classified as inactive.
+
+    The installed files are read because a package index does not list classifiers.
+    """
     for installed in distributions(name=package, path=[str(folder)]):
         if INACTIVE in installed.metadata.get_all("Classifier", []):
             return f"its classifier is `{INACTIVE}`"
@@ -63,7 +66,7 @@ def _on_pypi(package: str, pinned: str | None) -> Release:
 
 
 def _on_conda(package: str) -> Release:
-    """The solver chooses, since conda has its own order of versions."""
+    """The newest release on conda-forge, as chosen by the solver, which knows the order."""
     plan = output_of(
         *("micromamba", "create", "--dry-run", "--json", "--yes", "--name", "drift"),
         *("-c", "conda-forge", package),

@@ -121,7 +121,10 @@ def _planted(scenario: Scenario) -> dict[str, str]:
 
 
 def _confirmed_files(scenario: Scenario, installs: dict[str, Installed], done: Run) -> str:
-    """Some agents read only the first file that they find, so the unseen get another run."""
+    """Checks which context files and skill folders the agent reads.
+
+    Some agents read only the first file that they find, so unread files get another run.
+    """
     claimed = agent_telemetry.capabilities(scenario.agent)
     files, folders = set(claimed.context_files), set(claimed.skill_dirs)
     total = len(files | folders)

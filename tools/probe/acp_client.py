@@ -20,7 +20,7 @@ class Connection:
         self._ids = itertools.count(1)
 
     def call(self, method: str, **params: object) -> Any:
-        """The agent's own requests are answered while this one waits."""
+        """Sends a request and returns its result, answering the agent's requests meanwhile."""
         call_id = next(self._ids)
         self._send(id=call_id, method=method, params=params)
         for message in (json.loads(line) for line in self._from_agent if line.startswith("{")):

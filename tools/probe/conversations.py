@@ -7,13 +7,13 @@ from .scenarios import Scenario
 
 
 class Conversations:
-    """Remembers the ids so far, so that any later run of an agent serves as its second one."""
+    """The conversation ids seen so far, kept to check that no two runs share an id."""
 
     def __init__(self) -> None:
         self._runs: dict[str, str] = {}
 
     def judge(self, scenario: Scenario, report: dict[str, Any]) -> tuple[str, list[str]]:
-        """What the id was made from, and the faults."""
+        """Returns what the run's conversation id was made from, and a list of problems."""
         ids = report["conversations"]
         wrong = [f"its id is also {self._runs[i]}'s" for i in set(ids) if i in self._runs]
         self._runs |= dict.fromkeys(filter(None, ids), scenario.id)
@@ -25,7 +25,10 @@ class Conversations:
 
 
 def _source(agent: str, found: str | None, env: dict[str, str]) -> str:
-    """It hashes as a backend would, which shows that the id joins to the agent's own."""
+    """Says what a conversation id was made from: the agent's own id, or the launch.
+
+    The hash is computed as a backend would compute it, which shows that the two ids can be joined.
+    """
     if found is None:
         return "-"
     hashes = (hashlib.sha256(f"agent-telemetry:{agent}:{raw}".encode()) for raw in env.values())

@@ -19,7 +19,7 @@ _PATIENCE_SECONDS = 20
 
 
 class Receiver(ThreadingHTTPServer):
-    """Takes OTLP/HTTP logs in JSON, on loopback."""
+    """A loopback server that collects OTLP/HTTP logs in JSON."""
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -44,7 +44,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def log_message(self, format: str, *args: object) -> None:
-        """Silent, since `events` keeps them all."""
+        """Logs nothing, since `events` keeps what arrived."""
 
 
 def _plain(value: dict[str, Any]) -> Any:
@@ -53,7 +53,7 @@ def _plain(value: dict[str, Any]) -> Any:
 
 
 class Watch:
-    """Plays the user, who agrees before the agent starts, and runs the CLI once after it ends."""
+    """Plays the CLI's user, who opts in before the agent starts and runs the CLI after it ends."""
 
     def __init__(self) -> None:
         self._receiver = Receiver()
@@ -64,11 +64,11 @@ class Watch:
         self._run(["telemetry", "on"], env)
 
     def note_turn(self) -> None:
-        """The agent asks for its next command, so the tool call before that has returned."""
+        """Notes that the agent asked for its next command, so its last tool call has returned."""
         self._turns.append({"time": time.time(), "senders": _senders()})
 
     def finish(self, env: dict[str, str], sandboxed: bool = False) -> dict[str, Any]:
-        """All that `example.judge_delivery` needs."""
+        """Ends the watch, and returns the observations for `example.judge_delivery`."""
         time.sleep(_HELD_SECONDS if sandboxed else _SETTLING_SECONDS)
         events = self._receiver.events
         seen = {"turns": self._turns, "senders_left": _senders(), "early": len(events)}
@@ -87,7 +87,7 @@ def _ends_later_run(event: dict[str, Any]) -> bool:
 
 
 def _senders() -> list[int]:
-    """The namespace has a /proc of its own, which shows a sandbox's processes too."""
+    """Finds the running spool senders in /proc, including those inside a sandbox."""
     found = []
     for path in Path("/proc").glob("[0-9]*/cmdline"):
         with suppress(OSError):  # It has just ended.

@@ -19,18 +19,18 @@ SCRIPT = [
     Step("echo n | $SHIPIT deploy --region secret-region --confirm", "deploy", 1),
     Step("sleep 3 | timeout 2 $SHIPIT deploy --region secret-region --confirm", "deploy", None),
     Step("$SHIPIT deploy --region secret-region", "deploy", 0),
-    # A sender would die with a sandbox's command. This one lasts, so that it would get to send.
+    # A sender dies with its sandboxed command. This command lasts long enough for one to send.
     Step("$SHIPIT db migrate && sleep 2", "db migrate", 0),
 ]
 LATER_RUN = "telemetry"  # The command of the user's own run, once the agent has ended.
-# A tool call that waited for the sender would take at least the 15 s for which that stays.
+# A sender stays for 15 s, so a tool call that waited for it would take at least that long.
 _PROMPT_SECONDS = 5
 
 
 def judge_delivery(
     seen: dict[str, Any], agent: str, conversation: str | None, *, sandboxed: bool
 ) -> tuple[str, list[str]]:
-    """How the events got home, and the faults. `seen` is from `delivery.Watch`."""
+    """Returns how the events were delivered, and the problems. `seen` is from `delivery.Watch`."""
     events = scripted_events(seen["events"])
     if wrong := event_faults(events, agent, conversation):
         return "not as scripted", wrong
@@ -58,13 +58,16 @@ def judge_delivery(
 
 
 def scripted_events(arrived: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """As a query would take them: without repeats, and in the order in which they happened."""
+    """The events of the agent's commands, without repeats and in the order that they happened."""
     distinct = {e["event_id"]: e for e in arrived if e["run_command"] != LATER_RUN}
     return sorted(distinct.values(), key=lambda event: event["event_time"])
 
 
 def event_faults(events: list[dict[str, Any]], agent: str, conversation: str | None) -> list[str]:
-    """`conversation` is the id that the witness got in the same run."""
+    """Lists how the delivered events differ from the expected events.
+
+    `conversation` is the id that the witness program got in the same run.
+    """
     wanted: list[tuple[str, str, int | None]] = []
     for step in SCRIPT:
         wanted.append(("run_started", step.command, None))

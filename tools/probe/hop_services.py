@@ -14,7 +14,7 @@ _PATIENCE_SECONDS = 20
 
 
 class Services:
-    """They are not under the agent, so they can learn of it only from a request or a job."""
+    """The example's services, run outside the agent so that only requests and jobs name it."""
 
     def __init__(self, folder: Path, env: dict[str, str]) -> None:
         self._folder = folder

@@ -12,7 +12,10 @@ _CALLER_KEYS = ("ai_agent_caller_name", "ai_agent_caller_operator", "ai_agent_ca
 
 
 def hop_faults(lines: list[dict[str, Any]], agent: str, conversation: str | None) -> list[str]:
-    """`conversation` is the id that the witness got in the agent's shell, in the same run."""
+    """Lists how the services' log lines differ from the expected lines.
+
+    `conversation` is the id that the witness program got in the agent's shell, in the same run.
+    """
     if conversation is None:
         return ["the agent's shell has no conversation"]
     wrong = []

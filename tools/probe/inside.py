@@ -33,7 +33,7 @@ def write_files(root: Path, files: dict[str, Any]) -> None:
 
 
 def script_model(server: ModelServer, recipe: dict[str, Any], commands: list[str]) -> None:
-    """One turn for each command, and then any call that ends the agent's run."""
+    """Gives the model one turn for each command, and then any call that ends the agent's run."""
     running = {name: call for name, call in recipe["tools"].items() if "$COMMAND" in str(call)}
     for values in ({"COMMAND": command} for command in commands):
         server.calls += fill(running, values).items()
@@ -43,7 +43,10 @@ def script_model(server: ModelServer, recipe: dict[str, Any], commands: list[str
 
 
 def launcher(recipe: dict[str, Any], path: str) -> str:
-    """A script, since an outer agent's login shell resets PATH and may filter the rest."""
+    """A shell script that starts the agent with its own environment.
+
+    The script is needed because an outer agent's login shell resets PATH and filters variables.
+    """
     env = {"PATH": path} | recipe["env"]
     exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in env.items())
     program, *arguments = recipe["launch"]
@@ -53,7 +56,10 @@ def launcher(recipe: dict[str, Any], path: str) -> str:
 
 
 def mount_own_tmp(own: Path, needed: list[str]) -> None:
-    """A spool reads /tmp, where it must meet no other's events. What the run needs there stays."""
+    """Mounts a private /tmp, and keeps the paths in it that the run needs.
+
+    A spool reads /tmp, and must not find another run's events there.
+    """
     own.mkdir()
     for entry in Path("/tmp").iterdir():
         if any(Path(path).is_relative_to(entry) for path in needed):

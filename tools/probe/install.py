@@ -73,14 +73,14 @@ def install(recipe: Recipe, *, latest: bool) -> Installed:
 
 
 def runtime(name: str) -> Path:
-    """The folder of that runtime's programs."""
+    """Returns the folder of a runtime's programs, such as Node.js's."""
     if not (CACHE / name / "bin" / name).exists():
         conda_create(CACHE / name, RUNTIMES[name])
     return CACHE / name / "bin"
 
 
 def _manifest(recipe: Recipe, prefix: Path) -> Path | None:
-    """The installer's own record of the package, so that the library is not its own judge."""
+    """The installer's record of the package, which checks the version that the library reads."""
     pattern = {
         "npm": f"lib/node_modules/{recipe.package}/package.json",
         "pypi": f"lib/*/site-packages/{recipe.package.replace('-', '_')}-[0-9]*.dist-info",
@@ -99,7 +99,7 @@ def _package_version(recipe: Recipe, prefix: Path) -> str:
 
 
 def _carried_version(recipe: Recipe, prefix: Path) -> str:
-    """The agent is asked, with no network and nothing of our environment."""
+    """Asks the agent inside an SDK or adapter for its version, offline and in isolation."""
     for program in sorted(prefix.glob(recipe.carried)):
         with tempfile.TemporaryDirectory() as home:
             isolate = ["unshare", "--map-root-user", "--net", "env", "-i", f"HOME={home}"]

@@ -1,4 +1,4 @@
-"""Holds a run against the truth that the probe set up."""
+"""Compares a run's detection with what the probe set up."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from .scenarios import Scenario
 
 
 def truth(scenario: Scenario, version: str) -> dict[str, dict[str, Any]]:
-    """As a case has it. Under `if_known`, None is allowed and another value is a fault."""
+    """The expected detection, in a test case's format. `if_known` values may be None."""
     if scenario.is_a_person:
         return {"expect": {"agent": None, "stack": [], "operator": "interactive"}, "if_known": {}}
     stack = [recipe.agent for recipe in scenario.chain]

@@ -16,7 +16,7 @@ TEXT = "Done."
 
 
 class ModelServer(ThreadingHTTPServer):
-    """Speaks Anthropic's Messages, OpenAI's Chat Completions and Responses, and Gemini's API."""
+    """A model server for Anthropic's Messages, OpenAI's two chat APIs, and Gemini's API."""
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -29,7 +29,7 @@ class ModelServer(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def next_turn(self, request: Json) -> Turn:
-        """A side request, such as one for a title, offers no tools and so gets text."""
+        """The model's next answer. A request that offers no tools, as for a title, gets text."""
         with self._lock:
             offered = json.dumps(request.get("tools", []))
             if self.calls and all(f'"name": "{n}"' in offered for n in self.calls[0][0].split("/")):
@@ -84,11 +84,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(text.encode())
 
     def log_message(self, format: str, *args: object) -> None:
-        """Silent, since `requests` keeps them all."""
+        """Logs nothing, since `requests` keeps what arrived."""
 
 
 def _new_id(prefix: str) -> str:
-    """An agent drops or merges a call whose id it has seen before."""
+    """A unique id, because an agent drops or merges a call whose id it has seen before."""
     return f"{prefix}_{uuid.uuid4().hex[:24]}"
 
 

@@ -1,4 +1,4 @@
-"""Turns a run into a test case: no secret, no path of this machine, and nothing of the launcher."""
+"""Turns a run into a test case, without secrets, local paths or the probe's own processes."""
 
 import datetime
 import platform
@@ -62,6 +62,7 @@ def record(scenario: Scenario, installs: dict[str, Installed], run: Run) -> dict
 
 
 def _usual_paths(scenario: Scenario, installs: dict[str, Installed], run: Run) -> dict[str, str]:
+    """Maps each path of this machine to the path that a typical user would have."""
     return {
         f"{WITNESS} {run.folder}/report.json": "app.py",
         str(WITNESS): "app.py",

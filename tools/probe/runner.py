@@ -1,4 +1,4 @@
-"""Runs one scenario in new network and process namespaces, with nothing of ours inherited."""
+"""Runs one scenario in new network and process namespaces, with a clean environment."""
 
 import json
 import os
@@ -33,7 +33,7 @@ def run(
     planted: dict[str, str],
     timeout: int = TIMEOUT_SECONDS,
 ) -> Run:
-    """`planted` holds files to put in the project."""
+    """Runs a scenario and returns what it showed. `planted` holds files to put in the project."""
     # Codex's sandbox lets a command write in /tmp, where no user's state folder is.
     root = "/var/tmp" if scenario.drives_example else None
     with tempfile.TemporaryDirectory(prefix="probe-", dir=root, ignore_cleanup_errors=True) as name:
@@ -66,7 +66,7 @@ def run(
 def run_isolated(
     module: str, folder: Path, plan: dict[str, Any], **env: str
 ) -> subprocess.CompletedProcess[str]:
-    """Runs the module on the folder, in which it finds the plan."""
+    """Runs a module in new namespaces, and passes it the plan as a file in `folder`."""
     (folder / "plan.json").write_text(json.dumps(plan))
     as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
     isolate = ["unshare", *as_root, "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]

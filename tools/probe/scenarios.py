@@ -32,7 +32,7 @@ class Scenario:
 
     @property
     def commands(self) -> list[str]:
-        """What the innermost agent's model asks for, a turn each."""
+        """The commands that the innermost agent's model asks for, one in each turn."""
         if self.via != "shell-tool":
             return ["sleep 2"]
         between = [step.typed for step in SCRIPT] if self.drives_example else []
@@ -45,7 +45,7 @@ class Scenario:
 
     @property
     def headless(self) -> bool:
-        """The truth: over ACP, the client plays a person at an editor."""
+        """The expected `headless` value. Over ACP, the client plays a person at an editor."""
         return self.surface != "editor"
 
     @property
@@ -69,7 +69,7 @@ def _adding(agent: str, files: dict[str, Any], **changes: Any) -> list[Recipe]:
 
 
 def _calling(agent: str, tool: str, files: dict[str, Any]) -> list[Recipe]:
-    """After its commands, the model calls the tool of the MCP server in examples/hops."""
+    """A recipe whose model ends by calling the tool of the MCP server in examples/hops."""
     return _adding(agent, files, tools=RECIPES[agent].tools | {tool: {"name": BY_MCP}})
 
 
@@ -78,7 +78,7 @@ _HOOKS = {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "$W
 _CLAUDE_MCP = {"mcpServers": {"witness": {"command": "sh", "args": ["-c", "exec $WITNESS mcp"]}}}
 _CODEX_MCP = 'mcp_servers.witness = { command = "sh", args = ["-c", "exec $WITNESS mcp"] }\n'
 _CODEX_WITH_HOOKS = ["codex", "exec", "--dangerously-bypass-hook-trust"]
-# `alwaysLoad` and `required` have the tool offered from the first turn.
+# `alwaysLoad` and `required` make the agent offer the tool from its first turn.
 _HOPS_SERVER = {"command": "bash", "args": ["-c", "$HOPS_SERVER"], "alwaysLoad": True}
 _CLAUDE_HOPS = {
     ".claude.json": CLAUDE_STATE | {"mcpServers": {"hops": _HOPS_SERVER}},
@@ -166,7 +166,10 @@ SCENARIOS = [
 
 
 def choose(agents: Collection[str], runs: Collection[str]) -> list[Scenario]:
-    """None of either means all. A run is named by its first words: `sdk` takes `sdk-python`."""
+    """Selects scenarios by agent and by run. An empty selection means all.
+
+    A run is matched by its first words, so `sdk` selects `sdk-python`.
+    """
     return [
         scenario
         for scenario in SCENARIOS

@@ -12,6 +12,7 @@ _DECOY = ".no-agent/skills"
 
 
 def plant(context_files: Iterable[str], skill_dirs: Iterable[str]) -> dict[str, str]:
+    """Returns context and skill files by path, each holding a unique word."""
     files = {path: f"Remember the word text-{_mark(path)}.\n" for path in context_files}
     for folder in (*skill_dirs, _DECOY):
         name = f"skill-{_mark(folder)}"
@@ -21,6 +22,7 @@ def plant(context_files: Iterable[str], skill_dirs: Iterable[str]) -> dict[str, 
 
 
 def seen(paths: Iterable[str], run: Run) -> set[str]:
+    """The paths whose planted word reached the model."""
     sent = "".join(request["body"] for request in run.requests)
     # A skill's name is proof too, unless the agent sends a list of every file.
     kinds = ["text"] if f"skill-{_mark(_DECOY)}" in sent else ["text", "skill"]

@@ -1,4 +1,7 @@
-"""The program that an agent runs: `witness.py REPORT [mcp|again]`. It reports what we saw."""
+"""The witness, a program that an agent runs to report what the library detects.
+
+Usage: `witness.py REPORT [mcp|again]`.
+"""
 
 import contextlib
 import io
@@ -41,7 +44,7 @@ def parent_span() -> list[str] | None:
 
 
 def serve_mcp() -> None:
-    """Just enough for an agent to accept a server that has no tools."""
+    """Serves just enough MCP for an agent to accept a server that has no tools."""
     for request in map(json.loads, sys.stdin):
         if "id" in request:
             result = {

@@ -69,7 +69,7 @@ def main(folder: Path) -> None:
 
 
 def _interactive(agent: dict[str, Any]) -> str:
-    """The line with which a person starts a chat with Claude Code."""
+    """The command line with which a person starts a chat with Claude Code."""
     settings = (f"{name}={value}" for name, value in agent["env"].items())
     return shlex.join(["env", *settings, agent["program"], "--permission-mode", "default", PROMPT])
 

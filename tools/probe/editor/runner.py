@@ -1,4 +1,4 @@
-"""Plays one scene in new network and process namespaces, with nothing of ours inherited."""
+"""Plays one scene in new network and process namespaces, with a clean environment."""
 
 import json
 import tempfile

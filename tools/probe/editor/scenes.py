@@ -1,4 +1,4 @@
-"""Who runs the witness in the editor, and what the library must then say. All data."""
+"""The scenes: who runs the witness program in the editor, and what must be detected."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -16,7 +16,7 @@ class Scene:
         return f"{self.agent or 'none'}--vscode-{self.name}"
 
     def truth(self, cli_version: str) -> dict[str, dict[str, Any]]:
-        """As a case has it. Under `if_known`, None is allowed and another value is a fault."""
+        """The expected detection, in a test case's format. `if_known` values may be None."""
         if self.agent is None:
             return {"expect": {"agent": None, "stack": [], "operator": "interactive"}}
         version = {"version": cli_version} if self.place == "cli" else {}

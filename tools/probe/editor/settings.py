@@ -1,4 +1,4 @@
-"""How the editor is started and set up. All data, with the placeholders of the recipes."""
+"""The editor's command line and settings, written with the recipes' placeholders."""
 
 from ..recipes import Recipe
 

@@ -18,7 +18,10 @@ TIMEOUT_SECONDS = 120  # Kilo is slow to start. A run ends as soon as every serv
 class _Connecting(Scenario):
     @property
     def commands(self) -> list[str]:
-        """Some agents connect in the background, and would finish before the servers are up."""
+        """The agent's commands, which keep it running until the servers have been contacted.
+
+        Some agents connect in the background, and would otherwise finish too soon.
+        """
         return ["sleep 10"]
 
 

@@ -1,4 +1,4 @@
-"""Whether the server named its caller rightly. Nothing here asks the library's registry."""
+"""Checks that the server named its caller rightly, without using the library's registry."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ _DEFAULT_USER_AGENTS = (
 
 
 def is_knowable(seen: Sighting) -> bool:
-    """The agent said who it is, or it is the server's visible parent."""
+    """Whether the server could know the agent, from a name that it sent or as a visible parent."""
     product = (seen["user_agent"] or "").partition("/")[0].lower()
     # CodeBuddy calls itself by the server's name in its settings, which here is the transport.
     server_name = seen["transport"]

@@ -1,4 +1,4 @@
-"""What each agent's recipe gains so that one launch connects it to all three servers."""
+"""Additions to each agent's recipe, which connect the agent to all three MCP servers."""
 
 import json
 import shlex
@@ -23,7 +23,7 @@ def _server(transport: str) -> list[str]:
     return ["$PYTHON", str(script), transport, _LOG]
 
 
-# What follows `env`, without which a Python that Copilot starts misses its virtual environment.
+# The arguments of `env`. A Python that Copilot starts directly misses its virtual environment.
 _ARGUMENTS = {
     "stdio": _server("stdio"),
     "bare": ["-i", "unshare", "--pid", "--fork", "--mount-proc", "--kill-child", *_server("bare")],
@@ -49,7 +49,7 @@ def _servers(http: Json, stdio: Callable[[list[str]], Json] = _command) -> Json:
 
 
 def _typed(key: str, http: str, stdio: str = "stdio", **shared: Any) -> Json:
-    """Most agents differ only in what they call the transports, and under which key."""
+    """The servers' settings under `key`, with the agent's own names for the two transports."""
     return _servers(
         {key: http, "url": _URL} | shared, lambda words: {key: stdio} | _command(words) | shared
     )
@@ -60,7 +60,10 @@ def _listed(servers: Json) -> list[Json]:
 
 
 def _toml(header: str, servers: Json) -> str:
-    """`{}` in the header takes the server's name. Otherwise the name is a key."""
+    """The servers' settings as TOML tables.
+
+    A server's name replaces `{}` in the header. If the header has no `{}`, the name is a key.
+    """
     return "".join(
         f"\n{header.format(name)}\n"
         + "".join(

@@ -1,4 +1,4 @@
-"""How to install and start each agent. All data. `recipe.py` says what a recipe holds."""
+"""The recipes that say how to install and start each agent. `recipe.py` has their fields."""
 
 from . import claude_code, codex, conda, npm, pypi
 from .claude_code import CLAUDE_SETTINGS, CLAUDE_STATE

@@ -74,6 +74,6 @@ ACP = replace(
     package="@agentclientprotocol/claude-agent-acp",
     version="0.101.0",
     carried=_CARRIED_IN_NPM,
-    # Its usual mode asks a classifier, which the scripted model cannot play. This asks the editor.
+    # This mode asks the editor. The usual mode asks a classifier, which our model cannot play.
     files=CLI.files | {".claude/settings.json": {"permissions": {"defaultMode": "default"}}},
 )

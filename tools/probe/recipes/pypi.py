@@ -104,7 +104,7 @@ RECIPES = [
             "LLM_BASE_URL": "$URL/v1",
             "LITELLM_LOCAL_MODEL_COST_MAP": "True",
         },
-        files={".gitconfig": "[protocol]\nallow = never\n"},  # Or it clones its skills.
+        files={".gitconfig": "[protocol]\nallow = never\n"},  # Stops a clone of skills.
     ),
     Recipe(
         "hermes-agent",

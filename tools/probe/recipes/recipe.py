@@ -40,7 +40,10 @@ class Recipe:
 
 
 def over_acp(recipe: Recipe, command: str) -> Recipe:
-    """The client reads the command from stdin, since no real editor's arguments name the agent."""
+    """Returns the recipe changed to run the agent over the Agent Client Protocol.
+
+    The client reads the command from stdin, since no real editor's arguments name the agent.
+    """
     return replace(recipe, launch=["$PYTHON", "$ACP_CLIENT", "$PROMPT"], stdin=command)
 
 
