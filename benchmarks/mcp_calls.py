@@ -1,4 +1,4 @@
-"""What `instrument` adds to a tool call that does nothing, with no transport to hide behind."""
+"""Measures what `instrument` adds to an empty tool call in memory, where no transport hides it."""
 
 import asyncio
 import contextlib
@@ -37,6 +37,7 @@ def _server() -> MCPServer:
 
 
 async def _per_call(client: Client) -> float:
+    """Return the mean seconds for a tool call, over one round of calls."""
     start = time.perf_counter()
     for _ in range(CALLS):
         await client.call_tool("echo", {"text": "hello"})
@@ -44,6 +45,7 @@ async def _per_call(client: Client) -> float:
 
 
 async def _measure() -> dict[str, list[float]]:
+    """Time an instrumented server and a bare server in alternating rounds."""
     servers = {"ours": instrument(_server(), emit=lambda event: None), "bare": _server()}
     info, loop = Implementation(name="claude-code", version="2.1.358"), asyncio.get_running_loop()
     async with contextlib.AsyncExitStack() as stack:

@@ -30,7 +30,7 @@ RELEASES = {"shop": "v42", "blog": "v7"}
 
 @server.tool()
 def release(app: str) -> str:
-    """The release of an app that is live."""
+    """Return the release that is live for an app."""
     log.info("looking up %s", app)
     if app not in RELEASES:
         raise ToolError("no such app")

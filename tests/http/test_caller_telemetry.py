@@ -15,7 +15,7 @@ from support import load_cases, python
 import agent_telemetry as at
 from agent_telemetry.http import Caller, asgi, bind_caller, identify_caller, wsgi
 from agent_telemetry.http.otel import RequestMetrics
-from agent_telemetry.mcp._clients import caller_of_client
+from agent_telemetry.mcp._client_name import caller_of_client
 from agent_telemetry.otel import CallerSpanProcessor
 from agent_telemetry.testing import override
 

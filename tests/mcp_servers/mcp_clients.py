@@ -40,7 +40,7 @@ async def over_stdio(kind, env):
 
 @contextlib.asynccontextmanager
 async def connect(transport, name, handshake=True):
-    """Without the handshake, as from protocol 2026-07-28, each request carries the name."""
+    """Connect a client with this name. Without a handshake, each request carries the name."""
     info = mcp.types.Implementation(name=name, version="1.2.3")
     if not handshake:
         async with mcp.Client(transport, client_info=info) as client:
@@ -52,7 +52,7 @@ async def connect(transport, name, handshake=True):
 
 
 async def call(client, tool, note="note"):
-    """The result's text, or `failed`."""
+    """Call a tool, and return the result's text, or `failed`."""
     try:
         result = (await client.call_tool(tool, {"note": note})).model_dump(by_alias=True)
     except ProtocolError:

@@ -99,7 +99,7 @@ async def call_low_level(name, arguments):
 
 
 def build(kind, prepare=instrument, stateless=False):
-    """`prepare` gets the server before it has any tool."""
+    """Build a server of this kind, and call `prepare` on it before any tool is added."""
     if kind == "low":
         server = Server("shop")
         prepare(server)

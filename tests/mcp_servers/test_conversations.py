@@ -14,7 +14,7 @@ import agent_telemetry as at
 from agent_telemetry._detection import state
 from agent_telemetry.http import current_caller
 from agent_telemetry.mcp import instrument
-from agent_telemetry.mcp._servers import _low_level
+from agent_telemetry.mcp._instrument import _low_level
 from agent_telemetry.testing import override
 
 CODEX = "codex-mcp-client"
@@ -26,7 +26,7 @@ def records(tmp_path, monkeypatch):
 
 
 def conversations(client_name, *metas, kind="low"):
-    """Of one session's tool calls, as `emit` sees them."""
+    """Return the conversation of each tool call in one session, as `emit` sees it."""
     seen = []
     server = instrument(build(kind), emit=lambda _: seen.append(current_caller().conversation))
 

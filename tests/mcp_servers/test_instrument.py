@@ -1,4 +1,4 @@
-"""Set-up, and what the host must not notice."""
+"""`instrument` checks its arguments, and does not change how the server behaves."""
 
 import asyncio
 import contextlib
@@ -128,10 +128,10 @@ def test_the_client_sees_the_same_with_and_without_us():
     assert asyncio.run(visit(ours)) == asyncio.run(visit(build("low", id)))
 
 
-def test_neither_a_broken_sink_nor_a_fault_of_ours_fails_a_request(monkeypatch):
+def test_neither_a_broken_sink_nor_an_internal_error_fails_a_request(monkeypatch):
     server = instrument(build("low"), emit=lambda event: 1 / 0)
     assert answers(server, "in_task") == ["codex"]
-    monkeypatch.setattr(_observer, "caller_of_client", None)
+    monkeypatch.setattr(_observer, "caller_of_request", None)
     assert answers(server, "in_task") == ["unbound"]
     assert guard.faults
     guard.faults.clear()

@@ -45,7 +45,7 @@ def make_child():
 
 
 def family(sinks, namespace=None, mounted_first=True):
-    """The child in the middle one, in the parent. Those that `sinks` names are instrumented."""
+    """Mount a child in a middle server in a parent, and instrument those that `sinks` names."""
     servers = {name: fastmcp.FastMCP(name) for name in LEVELS[:2]} | {"child": make_child()}
 
     def mount():

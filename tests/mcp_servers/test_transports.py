@@ -39,7 +39,7 @@ def records(tmp_path):
 
 @pytest.fixture(autouse=True)
 def client_waits_for_the_server_to_start(monkeypatch):
-    """Or it takes a slow server for an old one, and falls back on the handshake."""
+    """Make the client wait longer, or it takes a slow server for one that needs a handshake."""
     if SDK2:
         monkeypatch.setattr("mcp.client.session.DISCOVER_TIMEOUT_SECONDS", PATIENCE)
 

@@ -1,6 +1,6 @@
-"""Instrumenting each MCP server as it is made.
+"""Instruments each MCP server as soon as it is made, under `opentelemetry-instrument`.
 
-The program's own `instrument` then finds the server's observer in place, and gives it its options.
+If the program also calls `instrument`, that call sets its options on the Observer attached here.
 """
 
 from collections.abc import Awaitable, Callable
@@ -11,61 +11,67 @@ from .._callers.identify import identify_caller
 from .._callers.wire import DEFAULT_PREFIX
 from .._guard import guard
 from ..http._server.reception import Reception
-from ..mcp._observer import Observer
-from ..mcp._relays import is_within_a_request
-from ..mcp._servers import observer_of
-from ..mcp._visits import Visit
+from ..mcp._instrument import attach_observer
+from ..mcp._observer import Handler, Observer, Visit, is_within_a_request
 from .claims import CLAIM
 from .patching import Method, patch_on_import
 
 
 def install() -> None:
-    patch_on_import("mcp.server.lowlevel.server", "Server.__init__", _low_level)
-    patch_on_import("fastmcp.server.server", "FastMCP.__init__", _fastmcp)
+    """Patch the constructors of the MCP server classes, whenever their modules are imported."""
+    patch_on_import("mcp.server.lowlevel.server", "Server.__init__", _wrap_low_level_init)
+    patch_on_import("fastmcp.server.server", "FastMCP.__init__", _wrap_fastmcp_init)
 
 
-def _low_level(init: Method) -> Method:
+def _wrap_low_level_init(init: Method) -> Method:
+    """Return a constructor for the low-level server that also instruments the new server."""
+
     def construct(self: Any, /, *arguments: Any, **options: Any) -> None:
         init(self, *arguments, **options)
-        # fastmcp's subclass has yet to put in the middleware that opens its spans.
+        # fastmcp's subclass has not yet added the middleware that opens its spans, so we leave that
+        # subclass to `_wrap_fastmcp_init`.
         if not type(self).__module__.startswith("fastmcp."):
-            _observe(self)
+            _instrument(self)
 
     return construct
 
 
-def _fastmcp(init: Method) -> Method:
+def _wrap_fastmcp_init(init: Method) -> Method:
+    """Return a constructor for fastmcp's server that also instruments the new server."""
+
     def construct(self: Any, /, *arguments: Any, **options: Any) -> None:
         init(self, *arguments, **options)
-        _observe(self)
+        _instrument(self)
 
     return construct
 
 
-def _observe(server: object) -> None:
+def _instrument(server: object) -> None:
     with guard("instrumenting an MCP server"):
-        observer_of(server, automatic=_YieldingObserver())
+        attach_observer(server, automatic=_AutomaticObserver())
 
 
-class _YieldingObserver(Observer):
-    """Gives way to a header prefix that the program has set somewhere else."""
+class _AutomaticObserver(Observer):
+    """An Observer that defers to a header prefix from the program's middleware or inner server."""
 
-    def serve(  # type: ignore[override]  # It hands on the coroutine, which saves one.
+    def serve(  # type: ignore[override]  # Not being async saves a coroutine.
         self,
         context: Any,
         method: object,
         params: object,
-        handler: Callable[[Any], Awaitable[Any]],
+        handler: Handler,
         argument: object,
         may_be_remote: Callable[[], bool] = is_within_a_request,
         outer: Visit | None = None,
     ) -> Awaitable[Any]:
-        # A mounted server takes its caller from the outer one, but not if that has only defaults.
+        # A mounted server normally takes its caller from the outer server. If the program gave
+        # options only to the mounted server, the mounted server's header prefix counts instead.
         if outer and self.header_prefix != DEFAULT_PREFIX and _has_only_defaults(outer):
             outer = None
         return super().serve(context, method, params, handler, argument, may_be_remote, outer)
 
     def _caller_by_headers(self, http: Any, may_be_remote: Callable[[], bool]) -> Caller | None:
+        """Read the headers with the prefix of the program's middleware, unless we have our own."""
         own = getattr(http, "scope", {}).get(CLAIM)
         if isinstance(own, Reception) and self.header_prefix == DEFAULT_PREFIX:
             prefix = own.names.agent.removesuffix("-client-agent")
@@ -73,6 +79,7 @@ class _YieldingObserver(Observer):
         return super()._caller_by_headers(http, may_be_remote)
 
 
-def _has_only_defaults(visit: Any) -> bool:
-    is_plain = visit._observer.header_prefix == DEFAULT_PREFIX and visit._emit is None
-    return is_plain and (visit._outer is None or _has_only_defaults(visit._outer))
+def _has_only_defaults(visit: Visit) -> bool:
+    """Whether the program gave no option to any server that the request has reached so far."""
+    is_default = visit.observer.header_prefix == DEFAULT_PREFIX and visit.emit is None
+    return is_default and (visit.outer is None or _has_only_defaults(visit.outer))

@@ -1,9 +1,11 @@
-"""Reading the protocol's messages, which an SDK hands over as dicts or as models."""
+"""Reads the protocol's messages, which an SDK gives us either as dicts or as pydantic models."""
 
 from typing import Any
 
+# With this error code, a server asks the user to visit a URL, and the client then tries again.
 _URL_ELICITATION_REQUIRED = -32042
-# What we read of a result. The models of mcp 1.x use the wire's names, and those of 2.x Python's.
+# The fields that we read from a result: the protocol's name, which the models of mcp 1 use, and the
+# Python name, which the models of mcp 2 use.
 _PYTHON_NAMES = {
     "resultType": "result_type",
     "isError": "is_error",
@@ -14,54 +16,66 @@ _PYTHON_NAMES = {
 
 
 def field(message: object, name: str) -> Any:
+    """Return a field of a dict or a model, or None if the field is missing."""
     return message.get(name) if isinstance(message, dict) else getattr(message, name, None)
 
 
-def client_name_and_version(greeting: object) -> tuple[object, object]:
-    """From the parameters of `initialize`."""
-    if isinstance(greeting, dict):  # Nothing has checked it yet.
-        client = greeting.get("clientInfo")
+def client_name_and_version(params: object) -> tuple[object, object]:
+    """Return the name and version in `clientInfo`, given the parameters of `initialize`."""
+    if isinstance(params, dict):  # The SDK has not validated the parameters yet.
+        client = params.get("clientInfo")
         return field(client, "name"), field(client, "version")
-    client = getattr(greeting, "client_info", None) or getattr(greeting, "clientInfo", None)
+    client = getattr(params, "client_info", None) or getattr(params, "clientInfo", None)
     return getattr(client, "name", None), getattr(client, "version", None)
 
 
 def listed_tool_names(result: object) -> list[str]:
-    # fastmcp's middleware is handed the tools themselves.
-    tools = result if isinstance(result, list | tuple) else field(_unwrapped(result), "tools")
+    """Return the names of the tools in a `tools/list` result."""
+    # In fastmcp's middleware, the result is a plain sequence of tools.
+    tools = result if isinstance(result, list | tuple) else field(_unwrap(result), "tools")
     return [field(tool, "name") for tool in tools or ()]
 
 
 def outcome_of_result(result: object) -> str | None:
-    """None if the call goes on: it asks for more input, or has become a background task."""
-    wire = result if isinstance(result, dict) else _as_on_the_wire(_unwrapped(result))
-    if wire.get("resultType") in ("input_required", "task"):
+    """Return `ok` or `error` for a tool's result, or None if the call is not over yet.
+
+    A call is not over if the tool asks for more input, or has become a background task.
+    """
+    fields = result if isinstance(result, dict) else _as_dict(_unwrap(result))
+    if fields.get("resultType") in ("input_required", "task"):
         return None
-    if wire.get("content") is None:
-        if wire.get("task") is not None:
+    if fields.get("content") is None:
+        if fields.get("task") is not None:
             return None
-        if wire.get("code") is not None:  # A handler may return the protocol's error.
-            return _outcome_of_code(wire["code"])
-    return "error" if wire.get("isError") else "ok"
+        if fields.get("code") is not None:  # A handler may return a protocol error, not raise it.
+            return _outcome_of_code(fields["code"])
+    return "error" if fields.get("isError") else "ok"
 
 
 def outcome_of_error(error: BaseException) -> str | None:
-    if not isinstance(error, Exception | SystemExit):  # asyncio and trio each have their own.
+    """Return `error` or `cancelled` for a tool's exception, or None if the call is not over yet."""
+    # asyncio and trio each cancel with their own class, and neither class is an Exception.
+    if not isinstance(error, Exception | SystemExit):
         return "cancelled"
     return _outcome_of_code(field(getattr(error, "error", None), "code"))
 
 
-def _as_on_the_wire(model: object) -> dict[str, Any]:
+def _as_dict(model: object) -> dict[str, Any]:
+    """Return the fields that we read from a result's model, under the protocol's names."""
     return {
         wire_name: getattr(model, python_name, getattr(model, wire_name, None))
         for wire_name, python_name in _PYTHON_NAMES.items()
     }
 
 
-def _unwrapped(result: object) -> object:
-    """mcp 1.x puts each result in a root model, and fastmcp a call for input in a tool's result."""
+def _unwrap(result: object) -> object:
+    """Take a result out of the object that an SDK has wrapped it in, if there is one.
+
+    mcp 1 wraps every result in a root model. fastmcp wraps a request for input in a tool result.
+    """
     return getattr(result, "root", None) or getattr(result, "input_required", None) or result
 
 
 def _outcome_of_code(code: object) -> str | None:
+    """Return `error` for a protocol error's code, or None if the code only asks for input."""
     return None if code == _URL_ELICITATION_REQUIRED else "error"

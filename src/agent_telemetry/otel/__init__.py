@@ -1,4 +1,4 @@
-"""OpenTelemetry: the agent on a resource, its trace as our parent, runs and callers on spans."""
+"""Adds the agent to OpenTelemetry resources, records runs as spans, and tags callers on spans."""
 
 from .._extras import needs_extra
 

@@ -1,4 +1,4 @@
-"""The caller on every span."""
+"""A span processor that adds the caller of the current request to every span."""
 
 from __future__ import annotations
 
@@ -12,14 +12,17 @@ from .._guard import guard
 
 
 class CallerSpanProcessor(SpanProcessor):
-    """Names the caller on every span that starts while one is bound. Your own attributes win."""
+    """Names the caller on every span that starts while a caller is bound.
+
+    An attribute that you set yourself is never replaced.
+    """
 
     def on_start(self, span: Span, parent_context: Context | None = None) -> None:
         """Name the caller on a span. The SDK calls this.
 
         Args:
             span: The span that starts.
-            parent_context: Its parent's context, which is not used.
+            parent_context: The context of the span's parent, which is not used.
         """
         with guard("naming the caller on a span"):
             if (caller := current_caller()) is not None:
@@ -28,7 +31,7 @@ class CallerSpanProcessor(SpanProcessor):
                 span.set_attributes({key: ours[key] for key in ours if key not in theirs})
 
     def force_flush(self, timeout_millis: int = 30000) -> bool:
-        """Do nothing, since no span is held. The SDK calls this.
+        """Do nothing, since this processor holds no spans. The SDK calls this.
 
         Args:
             timeout_millis: Not used.
@@ -36,4 +39,4 @@ class CallerSpanProcessor(SpanProcessor):
         Returns:
             True.
         """
-        return True  # On any other answer, the provider would not flush the processors after this.
+        return True  # Any other answer would stop the provider from flushing later processors.

@@ -1,4 +1,4 @@
-"""The agent's own span, as the parent of ours."""
+"""Reads the agent's span from `TRACEPARENT`, so that our spans can join the agent's trace."""
 
 from __future__ import annotations
 
@@ -12,10 +12,11 @@ from .._guard import guard
 
 
 def parent_trace_context() -> Context:
-    """The context in which to start a span that belongs to the agent's trace.
+    """Return the context in which to start a span that belongs to the agent's trace.
 
     Returns:
-        One with the agent's span, if it passed that in `TRACEPARENT`. Else the current context.
+        A context that holds the agent's span, if the agent passed a span in `TRACEPARENT`.
+        Otherwise, the current context.
     """
     with guard("reading TRACEPARENT"):
         return _with_agents_span(get_current())
@@ -23,7 +24,11 @@ def parent_trace_context() -> Context:
 
 
 def parent_and_links() -> tuple[Context, list[Link]]:
-    """A child of a span that is not sampled would be dropped, and the host's own spans with it."""
+    """Return the parent context and the links for a run's span.
+
+    The agent's span is normally the parent. If the agent's span is not sampled, we start a new
+    trace and only link to that span. A child would be dropped, and the host's spans with it.
+    """
     agents = get_current_span(_with_agents_span(Context())).get_span_context()
     if agents.is_valid and not agents.trace_flags.sampled:
         return set_span_in_context(INVALID_SPAN), [Link(agents)]
@@ -31,6 +36,8 @@ def parent_and_links() -> tuple[Context, list[Link]]:
 
 
 def _with_agents_span(context: Context) -> Context:
-    # No other key: the propagator logs a malformed `tracestate` verbatim, and a long value.
+    """Return the context with the span from `TRACEPARENT` added, if that variable is valid."""
+    # The propagator would log a malformed `tracestate` or an overlong value word for word, so we
+    # leave out `tracestate` and cut the value short.
     carrier = {"traceparent": os.environ.get("TRACEPARENT", "")[:256]}
     return TraceContextTextMapPropagator().extract(carrier, context)

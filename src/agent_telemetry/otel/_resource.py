@@ -1,4 +1,4 @@
-"""The agent's attributes on a resource."""
+"""Adds the agent's attributes to an OpenTelemetry resource."""
 
 from __future__ import annotations
 
@@ -14,10 +14,11 @@ from ._inherited import are_different_agents, inherited_attributes, names_anothe
 
 
 class AgentResourceDetector(ResourceDetector):
-    """Gives the agent's attributes, less those that `OTEL_RESOURCE_ATTRIBUTES` gives.
+    """A resource detector that gives the agent's attributes.
 
-    Leaving those out lets the variable win in whatever order the detectors run. If the
-    variable names another agent, the detector gives nothing.
+    The detector leaves out any key that `OTEL_RESOURCE_ATTRIBUTES` sets, so that the variable wins
+    in whatever order the detectors run. If the variable names another agent, the detector gives
+    no attributes.
 
     Args:
         prefix: The start of each key, with its separator: `ai_agent.` by default.
@@ -49,11 +50,14 @@ class AgentResourceDetector(ResourceDetector):
             A resource with the agent's attributes alone.
         """
         with guard("making the resource"):  # The SDK would log an exception's text.
-            return self._beside(inherited_attributes())
+            return self._missing_from(inherited_attributes())
         return Resource.get_empty()
 
-    def _beside(self, theirs: Mapping[str, object]) -> Resource:
-        """Our attributes that are not among theirs, or none if theirs name another agent."""
+    def _missing_from(self, theirs: Mapping[str, object]) -> Resource:
+        """Return a resource with the agent's attributes that the host has not set in `theirs`.
+
+        The resource is empty if the host's attributes name another agent.
+        """
         if names_another_agent(theirs.get(f"{self._prefix}name"), self._detection):
             return Resource.get_empty()
         ours = resource_values(self._detection, self._prefix, self._fields)
@@ -67,11 +71,11 @@ def agent_resource(
     fields: Iterable[str] | None = None,
     detection: Detection | None = None,
 ) -> Resource:
-    """`Resource.create(attributes)`, plus the agent's attributes.
+    """Make a resource as `Resource.create(attributes)` does, and add the agent's attributes.
 
     Args:
-        attributes: Your own, such as `service.name`. They win over ours. If they name another
-            agent, the resource gets none of ours.
+        attributes: Your own attributes, such as `service.name`. They win over the agent's
+            attributes. If they name another agent, no attribute of the detected agent is added.
         prefix: The start of each key, with its separator: `ai_agent.` by default.
         fields: Which keys to give, without the prefix: `name`, `conversation`, or any field of
             Detection except `stack` and `claims`.
@@ -96,8 +100,9 @@ def agent_resource(
         if are_different_agents(own.get(name), inherited.get(name)):
             inherited = {key: inherited[key] for key in inherited.keys() - agent_keys}
         theirs = inherited | own
-        # With the entry point on, `create` ran a detector of ours that knows none of these options.
+        # If our detector's entry point is enabled, `create` has already run the detector with its
+        # default options. We drop those attributes, so that the options given here decide.
         stale = agent_keys - theirs.keys()
         kept = {key: value for key, value in created.attributes.items() if key not in stale}
-        return detector._beside(theirs).merge(Resource(kept, created.schema_url))
+        return detector._missing_from(theirs).merge(Resource(kept, created.schema_url))
     return created
