@@ -22,8 +22,8 @@ PEERS = {
     "client-signals": "import client_signals; client_signals.detect()",
 }
 THROUGH_PSUTIL = (
-    f"{OURS}; from agent_telemetry._detection.machine import walk, psutil_tree;"
-    "walk.walk_proc = psutil_tree.walk_psutil; agent_telemetry.detect()"
+    f"{OURS}; from agent_telemetry._detection.machine import psutil_tree, this_process;"
+    "this_process.walk_proc = psutil_tree.walk_psutil; agent_telemetry.detect()"
 )
 LOADED_HOST = "import logging, structlog"
 UNDER_AN_AGENT = {"AI_AGENT": "claude-code_2-1-358_agent", "CLAUDECODE": "1"}

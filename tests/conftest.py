@@ -8,7 +8,7 @@ from support import CLAUDE, FAULTS_FILE, PATIENCE
 
 import agent_telemetry as at
 from agent_telemetry._detection import state
-from agent_telemetry._detection.machine import walk
+from agent_telemetry._detection.machine import this_process
 from agent_telemetry._guard import guard
 
 settings.register_profile(
@@ -96,7 +96,7 @@ def same_whoever_runs_it(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def walk_is_not_cut_short(monkeypatch):
-    monkeypatch.setattr(walk, "WALK_SECONDS", PATIENCE)
+    monkeypatch.setattr(this_process, "WALK_SECONDS", PATIENCE)
 
 
 @pytest.fixture(autouse=True)

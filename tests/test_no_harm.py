@@ -25,7 +25,7 @@ from support import (
 )
 
 import agent_telemetry as at
-from agent_telemetry._detection import examine
+from agent_telemetry._detection import state
 from agent_telemetry._guard import guard
 from agent_telemetry._labels import log_keys
 from agent_telemetry.structlog import AgentProcessor
@@ -306,7 +306,7 @@ def test_the_guard_keeps_a_fault_from_the_host_and_records_no_value(monkeypatch)
 
     logging.root.addFilter(agent_filter := at.AgentFilter())
     monkeypatch.setattr(log_keys, "log_values", broken)
-    monkeypatch.setattr(examine, "resolve", broken)
+    monkeypatch.setattr(state, "resolve", broken)
     with override(agent="codex"):
         record = logging.root.makeRecord("app", 20, "", 0, "hello", (), None)
         assert agent_filter.filter(record)

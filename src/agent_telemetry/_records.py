@@ -95,12 +95,31 @@ class Record:
         return f"{type(self).__name__}({fields})"
 
 
+class _Signature:
+    """Shows a record's fields to `inspect.signature`, and imports `inspect` only when asked."""
+
+    def __get__(self, instance: object, owner: "type[Record]") -> object:
+        from inspect import Parameter, Signature
+
+        if owner.__init__ is not PublicRecord.__init__:
+            return None  # The subclass has arguments of its own, which `inspect` can read.
+        kind, required = Parameter.POSITIONAL_OR_KEYWORD, Parameter.empty
+        return Signature(
+            [
+                Parameter(name, kind, default=getattr(owner, name, required), annotation=hint)
+                for name, hint in owner._fields.items()
+            ]
+        )
+
+
 @dataclass_transform(frozen_default=True)
 class PublicRecord(Record):
     """A record that users build. It checks its arguments, since no type checker may have."""
 
     if TYPE_CHECKING:
         _defaults: ClassVar[dict[str, object]]  # Every field, in order. None if it is required.
+    else:
+        __signature__ = _Signature()
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

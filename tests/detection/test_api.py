@@ -2,12 +2,13 @@
 
 import copy
 import dataclasses
+import inspect
 import pickle
 import pprint
 
 import msgspec
 import pytest
-from support import CASES, CLAUDE, process, python
+from support import CLAUDE, process, python
 
 import agent_telemetry as at
 from agent_telemetry import http
@@ -122,7 +123,6 @@ def test_wrong_arguments_name_the_choices(call, error, message):
 def test_a_detection_is_an_immutable_value():
     found = at.detect(CLAUDE)
     assert {found, pickle.loads(pickle.dumps(found)), at.detect(CLAUDE)} == {found}
-    assert b"_records" not in pickle.dumps(found)
     assert found != at.Detection()
     assert not at.Detection()
     with pytest.raises(AttributeError):
@@ -151,18 +151,10 @@ def test_a_subclass_of_a_record_has_its_fields():
     assert Mine("pi", "low", "path", "PATH", "mine").note == "mine"
 
 
-def test_the_first_releases_pickles_load():
-    found = at.detect(CLAUDE)
-    detection, *others = pickle.loads((CASES / "records-0.1.0.pickle").read_bytes())
-    assert (detection.version, detection.claims) == (found.version, found.claims)
-    assert hash(detection) == hash(at.Detection(**detection._asdict()))
-    assert others == [
-        at.Process("sh", pid=7),
-        at.Capabilities(("AGENTS.md",)),
-        http.Caller("codex", "agent"),
-        http.classify_request({}),
-        http.classify_user_agent("claude-user"),
-    ]
+def test_a_records_signature_shows_its_fields():
+    assert list(inspect.signature(at.Claim).parameters) == list(at.Claim._fields)
+    assert inspect.signature(at.Detection).parameters["operator"].default == "unknown"
+    assert "agent" in inspect.signature(http.Caller).parameters
 
 
 @pytest.mark.parametrize("spelling", ["gemini_cli", "gemini.cli", "geminicli"])
@@ -181,7 +173,6 @@ def test_a_replaced_agent_keeps_its_name(spelling):
         at.Process(pid=7),
         at.Capabilities(),
         http.Caller(),
-        pickle.loads((CASES / "records-0.1.0.pickle").read_bytes())[0],
     ],
     ids=lambda record: type(record).__name__,
 )

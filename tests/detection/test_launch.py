@@ -6,7 +6,7 @@ import psutil
 import pytest
 from support import needs_linux
 
-from agent_telemetry._detection.machine import launch
+from agent_telemetry._detection.machine import launch_id as launch
 
 
 @needs_linux("it reads a /proc")

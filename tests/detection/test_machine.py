@@ -12,10 +12,10 @@ from support import CLAUDE, needs_linux, process
 
 import agent_telemetry as at
 from agent_telemetry._detection import state
-from agent_telemetry._detection.examine import examine
-from agent_telemetry._detection.machine import environment, proc, psutil_tree, walk
+from agent_telemetry._detection.machine import proc, psutil_tree, this_process
 from agent_telemetry._detection.registry.entry import Agent
 from agent_telemetry._detection.registry.lookup import Registry
+from agent_telemetry._detection.state import examine
 
 pytestmark = needs_linux("the made-up /proc is in Linux's format, which psutil reads only there")
 
@@ -81,7 +81,7 @@ def terminal_on(descriptors):
 def machine(tmp_path, monkeypatch):
     (tmp_path / "proc").mkdir()
     machine = Machine(tmp_path / "proc")
-    monkeypatch.setattr(walk, "walk_proc", machine.walk)
+    monkeypatch.setattr(this_process, "walk_proc", machine.this_process)
     monkeypatch.setattr(psutil, "PROCFS_PATH", str(machine.root))
     agents = tuple(agent._replace(files=()) for agent in state.registry.agents.values())
     monkeypatch.setattr(state, "registry", Registry(agents))
@@ -91,8 +91,8 @@ def machine(tmp_path, monkeypatch):
 @pytest.fixture(params=["linux", "darwin"])
 def read_ancestors(request, machine, monkeypatch):
     """Each reader in turn."""
-    monkeypatch.setattr(walk, "sys", types.SimpleNamespace(platform=request.param))
-    return lambda wants_arguments=lambda _: True: list(walk.read_ancestors(wants_arguments))
+    monkeypatch.setattr(this_process, "sys", types.SimpleNamespace(platform=request.param))
+    return lambda wants_arguments=lambda _: True: list(this_process.read_ancestors(wants_arguments))
 
 
 @pytest.mark.parametrize(("switch", "walks"), [("0", 0), (" Off ", 0), ("1", 1), (" ", 1)])
@@ -119,10 +119,10 @@ def test_a_terminal_on_either_output_shows_a_leak(machine, terminals, agent, int
 
 
 def test_on_windows_only_a_console_is_a_terminal(monkeypatch):
-    monkeypatch.setattr(environment, "sys", types.SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(this_process, "sys", types.SimpleNamespace(platform="win32"))
     monkeypatch.setattr(os, "isatty", lambda _: True)  # As it is for NUL there.
     with terminal_on([1]):
-        found = environment.is_terminal(1), environment.is_terminal(2)
+        found = this_process.is_terminal(1), this_process.is_terminal(2)
     assert found == (True, False)
 
 
@@ -167,7 +167,7 @@ def test_a_variable_that_another_thread_deletes_is_left_out():
         def __iter__(self):
             return iter(["GONE", "KEPT"])
 
-    assert environment.copy_environment(Shrinking(KEPT="1")) == {"KEPT": "1"}
+    assert this_process.copy_environment(Shrinking(KEPT="1")) == {"KEPT": "1"}
 
 
 def test_ancestors_come_nearest_first(machine, read_ancestors):
@@ -252,19 +252,19 @@ def test_on_windows_processes_are_listed_once_and_a_closed_one_is_passed(machine
 )
 def test_any_system_with_proc_uses_it(machine, monkeypatch, platform, walks):
     machine.start(process("codex"))
-    monkeypatch.setattr(walk, "sys", types.SimpleNamespace(platform=platform))
+    monkeypatch.setattr(this_process, "sys", types.SimpleNamespace(platform=platform))
     assert (machine.detect().agent, machine.walks) == ("codex", walks)
 
 
 def test_the_walk_is_bounded_in_depth(machine, read_ancestors, monkeypatch):
-    monkeypatch.setattr(walk, "MAX_ANCESTORS", 2)
+    monkeypatch.setattr(this_process, "MAX_ANCESTORS", 2)
     ancestors = machine.start(*[process("sh")] * 3)
     assert read_ancestors() == ancestors[:2]
 
 
 def test_the_walk_is_bounded_in_time(machine, read_ancestors, monkeypatch):
-    ticks = (step * walk.WALK_SECONDS / 2 for step in range(99))
-    monkeypatch.setattr(walk, "time", types.SimpleNamespace(monotonic=lambda: next(ticks)))
+    ticks = (step * this_process.WALK_SECONDS / 2 for step in range(99))
+    monkeypatch.setattr(this_process, "time", types.SimpleNamespace(monotonic=lambda: next(ticks)))
     ancestors = machine.start(*[process("sh")] * 5)
     assert read_ancestors() == ancestors[:3]
 

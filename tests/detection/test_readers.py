@@ -42,14 +42,14 @@ def test_both_readers_give_the_same_tree(tmp_path):
     assert (from_proc[1]["name"], from_proc[1]["exe"]) == ("a) (b c", str(odd))
 
 
-@pytest.mark.parametrize("reader", ["", "walk.walk_proc = psutil_tree.walk_psutil"])
+@pytest.mark.parametrize("reader", ["", "this_process.walk_proc = psutil_tree.walk_psutil"])
 def test_a_real_ancestor_gives_the_name_and_the_installed_version(tmp_path, reader):
     (tmp_path / "lib/python3.12/site-packages/aider_chat-0.86.2.dist-info").mkdir(parents=True)
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/aider").write_text(RELAY)
     (tmp_path / "report.py").write_text(
         "import agent_telemetry as at\n"
-        f"from agent_telemetry._detection.machine import walk, psutil_tree\n{reader}\n"
+        f"from agent_telemetry._detection.machine import psutil_tree, this_process\n{reader}\n"
         "found = at.detect(); print(found.agent, found.version, found.headless, found.parent)"
     )
     env = WITH_TREE | {"NEXT": f"{tmp_path}/report.py"}

@@ -13,7 +13,6 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import TextIO
 
 from .._detection import state
-from .._detection.examine import examine
 from .._records import OTHER, RANK, Detection
 from . import render
 from .snapshot import WARNING, package_version, snapshot
@@ -73,7 +72,7 @@ def _run(argv: Sequence[str] | None) -> int:
         print(render.agents_json(agents) if args.format == "json" else render.agents_table(agents))
         return 0
 
-    verdict = examine(state.registry, args.minimum_confidence or "medium")
+    verdict = state.examine(state.registry, args.minimum_confidence or "medium")
     found = verdict.detection
     if args.snapshot:
         print(json.dumps(snapshot(verdict.evidence.readings, found, state.registry), indent=2))

@@ -51,6 +51,6 @@ def _hashed_own_id(agent: str, fallback: Callable[[], str | None]) -> str | None
 def _launch_id() -> str | None:
     if state.agent_pid is None:
         return None
-    from .machine.launch import launch_id  # Loaded on first use: many agents have an id.
+    from .machine.launch_id import launch_id  # Loaded on first use: many agents have an id.
 
     return launch_id(state.agent_pid)

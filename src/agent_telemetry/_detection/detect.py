@@ -10,8 +10,7 @@ from . import state
 from .decision import details, ordering, rules  # noqa: F401 (so that a pure call opens no file)
 from .decision.evidence import Readings
 from .decision.resolve import resolve
-from .examine import examine
-from .machine.environment import copy_environment
+from .machine.this_process import copy_environment
 
 
 def detect(
@@ -53,7 +52,7 @@ def detect(
     given = {name: value for name, value in given.items() if value is not None}
     with guard("detecting"):
         if environ is None:
-            return examine(state.registry, minimum_confidence, **given).detection
+            return state.examine(state.registry, minimum_confidence, **given).detection
         readings = Readings(dict(environ))._replace(**given)
         return resolve(readings, state.registry, minimum_confidence).detection
     return Detection()

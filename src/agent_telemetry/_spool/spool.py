@@ -1,4 +1,4 @@
-"""The `emit` that gets a program's events home."""
+"""`Spool`, the `emit` function that stores a program's events and gets them delivered."""
 
 from __future__ import annotations
 
@@ -10,22 +10,21 @@ from collections.abc import Mapping
 
 from .._detection import state
 from .._detection.decision.markers import is_sandboxed
-from .._detection.examine import read_machine
+from .._detection.state import read_machine
 from .._guard import debug, guard, ignoring
 from .._records import Any, Format
 from .._runs.sink import Event
 from .._text import is_set
 from . import store
 from .back_off import read_back_off
-from .options import is_seconds, option_error
 from .places import existing_folders, places_for
-from .route import Route
+from .route import Route, is_seconds, option_error
 
-_LONGEST_WAIT = 86_400  # Seconds. A socket takes no infinity.
-# For each process and route, its latest Spool and the paths of the events that it has stored and
-# not waited for. The process is part of the key, since a forked child inherits this.
-_unsettled: dict[tuple[object, ...], tuple[Spool, deque[str]]] = {}
-_is_exiting = False  # Our exit handler has run, though some of the program's own may follow.
+_LONGEST_WAIT = 86_400  # In seconds. A socket's timeout cannot be infinite.
+# For each route, the latest Spool and the paths of the events that this process has stored but not
+# yet waited for. The key includes the process id, since a forked child inherits this dict.
+_own_events_by_route: dict[tuple[object, ...], tuple[Spool, deque[str]]] = {}
+_is_exiting = False  # True once our exit handler has run. The program's handlers may run later.
 
 
 class Spool:
@@ -34,7 +33,7 @@ class Spool:
     A detached process sends the events, so the program does not wait. Where that process would not
     survive, as in CI, a short container or a frozen program, the program sends them itself as it
     ends. Nothing is printed, and making a Spool touches nothing.
-    Under `DO_NOT_TRACK` it is off, as with `enabled=False`.
+    Under `DO_NOT_TRACK` a Spool is off, as with `enabled=False`.
 
     Args:
         name: The program's name: 1 to 64 of `A-Za-z0-9._-`, starting with a letter or a digit.
@@ -51,7 +50,7 @@ class Spool:
     Raises:
         TypeError: If an argument has the wrong type.
         ValueError: If the name, the url or a header is malformed, the format is not known, or
-            `wait` is no number of at least 0.
+            `wait` is not a number of at least 0.
     """
 
     def __init__(
@@ -67,7 +66,7 @@ class Spool:
         wait: float = 2,
     ) -> None:
         if error := option_error(name, url, version, headers, format, enabled, directory, wait):
-            # Any of them may hold a key or a user's name, and error reporters print locals.
+            # Any argument may hold a key or a user's name, and error reporters print locals.
             del name, url, version, headers, format, enabled, directory, wait
             raise error
         folder = ""
@@ -78,21 +77,21 @@ class Spool:
         )
         self._enabled, self._wait = enabled, wait
         self._directory = None if directory is None else os.path.expanduser(directory)
-        if self._directory and not self._directory.startswith("~"):  # That home is not known.
+        if self._directory and not self._directory.startswith("~"):  # A `~` is an unknown home.
             self._directory = os.path.normpath(os.path.join(folder, self._directory))
 
     def __call__(self, event: Mapping[str, Any]) -> None:
         """Store an event, and see that it gets delivered. This never raises.
 
         Args:
-            event: A flat dict. A value that is no string, bool, finite number or None is left out.
+            event: A flat dict. A value is kept if it is a string, bool, finite number or None.
         """
         with guard("storing an event"):
             if self._is_on(route := self._route()):
                 self._store(route, {"program_version": route.version, **event})
 
     def pending(self) -> list[Event]:
-        """What is stored, as for a `telemetry show` command.
+        """List the stored events, as for a `telemetry show` command.
 
         Returns:
             The events that have not been delivered, oldest first, whatever url they are for.
@@ -115,11 +114,11 @@ class Spool:
     def flush(self, *, timeout: float = 10) -> int:
         """Deliver everything now, in this process, as for a `telemetry send` command.
 
-        It ignores our own back-off, but not a server's `Retry-After`. It sends nothing from a
-        sandbox.
+        A flush ignores the spool's own back-off, but obeys a server's `Retry-After`. A flush sends
+        nothing from a sandbox.
 
         Args:
-            timeout: The seconds that all of it may take.
+            timeout: The most seconds that the whole flush may take.
 
         Returns:
             How many events still wait for this Spool's url.
@@ -136,7 +135,7 @@ class Spool:
             if route.url and self._is_on(route) and _waiting(route) and _may_send():
                 from .delivery import Delivery  # Loaded on first use, since HTTP is costly.
 
-                self._own_events(route).clear()  # The program has now had its wait for them.
+                self._own_events(route).clear()  # The program need not wait again at exit.
                 delivery = Delivery(route, is_flush=True)
                 done_with = delivery.done_with
                 delivery.send(deadline)
@@ -145,6 +144,7 @@ class Spool:
         return 0
 
     def _store(self, route: Route, event: Event) -> None:
+        """Store an event. Then start a sender, or deliver now if no sender would survive."""
         path = store.add(route.places, event, route.digest())
         if path is None:
             return
@@ -156,18 +156,21 @@ class Spool:
         if not route.url or kind == "run_started":  # A run's start leaves with its finish.
             return
         may_be_last = kind == "run_finished" or _is_exiting
-        if not (may_be_last and self._settle()):
+        if not (may_be_last and self._deliver_if_no_sender_would()):
             from .launch import start_sender  # Loaded on first use, since many runs need none.
 
             start_sender(route, os.path.dirname(path), _may_send)
 
-    def _settle(self) -> bool:
-        """Deliver this process's events if no sender would survive, and say whether that is so."""
+    def _deliver_if_no_sender_would(self) -> bool:
+        """Deliver this process's events now, if a sender would not survive the program.
+
+        Return True if no sender should be started.
+        """
         route = self._route()
         if not (route.url and self._wait):
             return False
         deadline = time.monotonic() + min(self._wait, _LONGEST_WAIT)
-        from .survival import sender_would_survive  # Loaded on first use: a url needs it.
+        from .launch import sender_would_survive  # Loaded on first use: only a url needs it.
 
         own = self._own_events(route)
         paths = [own.popleft() for _ in range(len(own))]
@@ -182,51 +185,60 @@ class Spool:
         return True
 
     def _at_exit(self, own: deque[str]) -> None:
+        """Deliver the events in `own` if no sender will, or delete them if the user opted out."""
         if self._is_on(self._route()):
-            self._settle()
-        elif _has_opted_out():  # It was set in mid-run, as from a `.env` file.
+            self._deliver_if_no_sender_would()
+        elif _has_opted_out():  # `DO_NOT_TRACK` was set during the run, as from a `.env` file.
             for path in own:
                 store.remove(path)
 
     def _own_events(self, route: Route) -> deque[str]:
+        """The paths of the events that this process has stored but not yet waited for."""
         key = (os.getpid(), route.name, route.digest(), self._directory)
-        _, paths = _unsettled.get(key) or (None, deque(maxlen=store.MAX_EVENTS))
-        _unsettled[key] = self, paths
+        _, paths = _own_events_by_route.get(key) or (None, deque(maxlen=store.MAX_EVENTS))
+        _own_events_by_route[key] = self, paths
         return paths
 
     def _route(self) -> Route:
+        """This Spool's settings, with the folders that the environment now selects."""
         # A host's tests must neither send an invented agent nor clear real events.
         if state.overrides and self._directory is None:
             return self._settings
         return self._settings._replace(places=places_for(self._settings.name, self._directory))
 
     def _is_on(self, route: Route) -> bool:
+        """Whether this Spool may store and send: it is enabled, not opted out and not cleared."""
         return bool(self._enabled and route.places) and not (
             _has_opted_out() or route.was_cleared()
         )
 
 
 @atexit.register
-def _settle_at_exit() -> None:
+def _deliver_at_exit() -> None:
+    """Give each Spool of this process a last chance to deliver its events."""
     global _is_exiting
     _is_exiting = True
-    for (pid, *_), (spool, own) in list(_unsettled.items()):
+    for (pid, *_), (spool, own) in list(_own_events_by_route.items()):
         if pid == os.getpid() and own:
             with guard("delivering events at exit"):
                 spool._at_exit(own)
 
 
 def _waiting(route: Route) -> list[store.Entry]:
+    """The stored events that wait for this route, in all of the route's folders."""
     return route.waiting(existing_folders(route.places))
 
 
 def _has_opted_out() -> bool:
-    """The variable counts even under `testing.override`, since these events are real."""
+    """Whether `DO_NOT_TRACK` is set.
+
+    The real variable counts even under `testing.override`, since a Spool's events are real.
+    """
     return state.active.do_not_track or is_set(os.environ.get("DO_NOT_TRACK"))
 
 
 def _may_send() -> bool:
-    """Whether we are outside any sandbox. Inside one, even an attempt may prompt the user."""
+    """Whether this process is outside any sandbox. In a sandbox, a request may prompt the user."""
     registry = state.registry
     if state.active.sandboxed or is_sandboxed(registry.agents.values(), read_machine(registry)):
         debug("leaving the events for a later run", "this is a sandbox")

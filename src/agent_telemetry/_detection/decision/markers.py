@@ -57,7 +57,7 @@ def is_service_of(agent: "Agent", process: Process) -> bool:
     return bool(words) and set(map(base_name, process.argv)).issuperset(words)
 
 
-def says_so(facts: "list[OnlyTrue | None]", environ: Environment) -> bool | None:
+def any_fact_holds(facts: "list[OnlyTrue | None]", environ: Environment) -> bool | None:
     """True if any of these facts holds by its variables, and else not known."""
     return any(any_matches(fact[True], environ) for fact in facts if fact) or None
 
@@ -66,7 +66,7 @@ def is_sandboxed(agents: "Iterable[Agent]", readings: Readings) -> bool:
     """Whether a variable or an ancestor shows the sandbox of one of these, or one for any agent."""
     commands = {base_name(process.argv[0]) for process in readings.ancestors if process.argv}
     return any(
-        says_so([agent.sandboxed], readings.environ)
+        any_fact_holds([agent.sandboxed], readings.environ)
         or commands.intersection(agent.sandbox_programs)
         for agent in (*agents, ANY_AGENT)
     )

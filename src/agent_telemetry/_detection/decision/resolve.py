@@ -7,7 +7,7 @@ from ..registry.lookup import Registry
 from .ancestors import name_ancestors, tree_clues
 from .declarations import allows_tree, declared_clues
 from .evidence import Evidence, Order, Readings, firm_agents
-from .markers import is_sandboxed, marker_clues, matches, says_so
+from .markers import any_fact_holds, is_sandboxed, marker_clues, matches
 from .programs import family_of
 
 TYPE_CHECKING = False
@@ -89,5 +89,5 @@ def _describe_process(evidence: Evidence, order: Order) -> Detection:
         parent=family_of(evidence.ancestors[0].process) if evidence.ancestors else "other",
         do_not_track=is_set(readings.environ.get("DO_NOT_TRACK")),
         sandboxed=(has_agent and is_sandboxed(agents, readings)) or None,
-        network_blocked=says_so([agent.network_blocked for agent in agents], readings.environ),
+        network_blocked=any_fact_holds([agent.network_blocked for agent in agents], readings.environ),
     )

@@ -3,7 +3,7 @@
 import os
 
 from .proc import as_text, read_start
-from .walk import has_proc
+from .this_process import has_proc
 
 _START_TIME = 19  # Its place among the fields of `stat` that follow the name.
 

@@ -4,16 +4,37 @@ import os
 import sys
 import time
 
-from ..._guard import guard
+from ..._guard import guard, reraise_if_from_signal
 from ..._records import Process
 from .proc import walk_proc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Iterator, Mapping
 
 MAX_ANCESTORS = 128
 WALK_SECONDS = 0.25
+
+
+def copy_environment(environ: "Mapping[str, str]") -> dict[str, str]:
+    # Not `dict(environ)`, which raises if another thread deletes a variable meanwhile.
+    copy = {}
+    for name in list(environ):
+        try:  # noqa: SIM105 (`contextlib` is costly to import)
+            copy[name] = environ[name]
+        except KeyError:
+            pass
+    return copy
+
+
+def is_terminal(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            os.get_terminal_size(descriptor)  # `isatty` alone is true for NUL there.
+        return os.isatty(descriptor)
+    except (OSError, ValueError) as error:
+        reraise_if_from_signal(error)
+        return False
 
 
 def read_ancestors(wants_arguments: "Callable[[Process], bool]") -> tuple[Process, ...]:
