@@ -1,7 +1,7 @@
-"""What `opentelemetry-instrument` calls, in every program that has agent-telemetry installed.
+"""The entry point that `opentelemetry-instrument` calls wherever agent-telemetry is installed.
 
-It lies outside the package, since importing that detects, and a program that has not set
-AGENT_TELEMETRY_CALLERS must not pay for it.
+This module lies outside the package, because importing the package runs detection. A program that
+has not set AGENT_TELEMETRY_CALLERS must not pay for that.
 """
 
 import os
@@ -10,19 +10,22 @@ from contextlib import suppress
 
 
 def start() -> None:
-    """Never raises, since that would stop the entry points that come after ours."""
+    """Install our patches if AGENT_TELEMETRY_CALLERS is set.
+
+    This function never raises, because an exception would stop the entry points after ours.
+    """
     if not _is_set("AGENT_TELEMETRY_CALLERS"):
         return
     try:
         from agent_telemetry._no_code.start import start_all
 
         start_all()
-    except Exception as fault:  # The package did not load, so its own guard cannot tell of it.
+    except Exception as error:  # The package did not load, so its own guard cannot report this.
         if _is_set("AGENT_TELEMETRY_DEBUG"):
             with suppress(Exception):
-                sys.stderr.write(f"agent-telemetry: starting: {type(fault).__name__}\n")
+                sys.stderr.write(f"agent-telemetry: starting: {type(error).__name__}\n")
 
 
 def _is_set(name: str) -> bool:
-    """As `agent_telemetry._text.is_set` reads a flag."""
+    """Tell whether an environment flag is on, by the rule of `agent_telemetry._text.is_set`."""
     return os.environ.get(name, "").strip().lower() not in ("", "0", "false", "no", "off")

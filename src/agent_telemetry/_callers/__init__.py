@@ -1,1 +1,1 @@
-"""Who sent the request being served. HTTP, MCP and the log outputs build on this."""
+"""Identifying and binding the caller of a request, for HTTP, MCP and the log outputs."""

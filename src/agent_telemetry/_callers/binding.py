@@ -1,4 +1,4 @@
-"""Binding a caller by hand, where no middleware does."""
+"""`bind_caller`, which sets the current caller for a `with` block or a decorated function."""
 
 from __future__ import annotations
 
@@ -19,51 +19,60 @@ _Function = TypeVar("_Function", bound=Function)
 
 
 def bind_caller(caller: Caller | None) -> CallerBlock:
-    """Serve a caller where no middleware does, as in a task queue's worker.
+    """Set the current caller where no middleware does, as in a task queue's worker.
 
     Args:
         caller: The caller, or None to drop the current one. An alias becomes its agent's name, and
             an unregistered name becomes `other`.
 
     Returns:
-        A block in which `current_caller()` gives it. It also decorates a function or a generator,
-        async or not. A generator has the caller while it runs, and its consumer does not.
+        A `with` block in which `current_caller()` returns the caller. The result also works as a
+        decorator on a function or a generator, async or not. A decorated generator has the caller
+        while it runs, and the generator's consumer does not.
 
     Raises:
         TypeError: If `caller` is neither a Caller nor None.
-        ValueError: If its operator is not known.
+        ValueError: If the caller's operator is not known.
     """
     return CallerBlock(sanitize(caller))
 
 
 def sanitize(caller: Caller | None) -> Caller | None:
-    """A caller that the host has built, with no value left that could be a message's own text."""
+    """Return a copy of a hand-built Caller that holds only known values.
+
+    A program may build a Caller from a message's text, and that text must not reach logs or
+    headers. An unregistered name becomes `other`, and a malformed version or conversation id is
+    dropped.
+    """
     if not isinstance(caller, Caller | None):
         raise TypeError(f"caller must be a Caller or None, not {type(caller).__name__}")
     if caller is None:
         return None
     if caller.operator not in OPERATORS:
         raise ValueError(f"a caller's operator must be one of: {', '.join(OPERATORS)}")
-    name, version = _bounded_name(caller.agent), caller.version
+    name, version = _registered_name(caller.agent), caller.version
     is_numeric = isinstance(version, str) and version == parse_version(version)
     known = Caller(name, caller.operator, version if name and is_numeric else None, None)
     return in_conversation(known, caller.conversation)
 
 
-def _bounded_name(name: object) -> str | None:
+def _registered_name(name: object) -> str | None:
+    """Return the registry's name for an agent or alias, or `other` if the name is unknown."""
     if name is None:
         return None
     agent = state.registry.find(name) if isinstance(name, str) else None
     return agent.name if agent else OTHER
 
 
-# Not `contextmanager`, which assigns to a passing exception and so fails on a frozen one.
+# `contextlib.contextmanager` would not do: it sets `__traceback__` on an exception that passes
+# through, which fails if the exception is a frozen dataclass.
 class CallerBlock:
     """What `bind_caller` returns: a `with` block that gives the bound caller, or a decorator."""
 
     def __init__(self, caller: Caller | None) -> None:
         self._caller = caller
-        # One block may be open several times. For each: the binding that it hid, and its token.
+        # A block may be open several times at once. This maps each entry's binding to the outer
+        # binding and to the token that restores the outer binding.
         self._open: dict[Binding, tuple[Binding, Token[Binding]]] = {}
 
     def __call__(self, function: _Function) -> _Function:
@@ -86,8 +95,12 @@ class CallerBlock:
 
 
 def _decorate(function: Function, caller: Caller | None) -> Function:
-    """Wrap a function in one of the same kind, since frameworks choose how to call it by that."""
-    import inspect  # Slow to load, and only the decorator needs it.
+    """Wrap a function so that the caller is bound whenever the function's own code runs.
+
+    The wrapper is of the same kind as the function (plain, coroutine, generator or async
+    generator), because frameworks inspect a function to decide how to call it.
+    """
+    import inspect  # This module is slow to load, and only the decorator needs it.
 
     kinds = {
         inspect.iscoroutinefunction: _bound_coroutine,
@@ -99,7 +112,11 @@ def _decorate(function: Function, caller: Caller | None) -> Function:
 
 
 class _Steps:
-    """`with steps:` runs one step of a call. Whoever resumes the call keeps their own caller."""
+    """A context manager that binds the caller for one step of a decorated call.
+
+    A generator enters it again each time it resumes. Between steps, the code that consumes the
+    generator keeps its own caller.
+    """
 
     def __init__(self, caller: Caller | None) -> None:
         self._caller, self._binding = caller, Binding(caller)
@@ -115,12 +132,14 @@ class _Steps:
 
 
 def _bound_function(function: Function, caller: Caller | None) -> Function:
+    """Wrap a plain function, so that the caller is bound during each call."""
     import inspect
 
     def call(*arguments: Any, **options: Any) -> Any:
         with _Steps(caller):
             result = function(*arguments, **options)
-        # Another decorator may hide a function's kind, and then its body has yet to run.
+        # Another decorator can make a coroutine or generator function look like a plain function.
+        # Its body has not run yet, so the result needs wrapping too.
         if inspect.iscoroutine(result):
             return _bound_coroutine(lambda: result, caller)()
         if inspect.isgenerator(result) and inspect.getgeneratorstate(result) == inspect.GEN_CREATED:
@@ -133,6 +152,8 @@ def _bound_function(function: Function, caller: Caller | None) -> Function:
 
 
 def _bound_coroutine(function: Function, caller: Caller | None) -> Function:
+    """Wrap a coroutine function, so that the caller is bound until the coroutine ends."""
+
     async def call(*arguments: Any, **options: Any) -> Any:
         with _Steps(caller):
             return await function(*arguments, **options)
@@ -141,6 +162,8 @@ def _bound_coroutine(function: Function, caller: Caller | None) -> Function:
 
 
 def _bound_generator(function: Function, caller: Caller | None) -> Function:
+    """Wrap a generator function, so that the caller is bound from each resume to the next yield."""
+
     def call(*arguments: Any, **options: Any) -> Generator[Any, Any, Any]:
         steps, generator = _Steps(caller), function(*arguments, **options)
         step = functools.partial(generator.send, None)
@@ -151,7 +174,7 @@ def _bound_generator(function: Function, caller: Caller | None) -> Function:
             except StopIteration as end:
                 return end.value
             finally:
-                del step  # It may hold an exception, whose traceback holds this frame.
+                del step  # Avoids a cycle from this frame to a thrown exception and back.
             try:
                 step = functools.partial(generator.send, (yield item))
             except BaseException as error:
@@ -161,6 +184,8 @@ def _bound_generator(function: Function, caller: Caller | None) -> Function:
 
 
 def _bound_async_generator(function: Function, caller: Caller | None) -> Function:
+    """Wrap an async generator function, binding the caller from each resume to the next yield."""
+
     async def call(*arguments: Any, **options: Any) -> AsyncGenerator[Any, Any]:
         steps, generator = _Steps(caller), function(*arguments, **options)
         step = _first_step(generator)
@@ -171,7 +196,7 @@ def _bound_async_generator(function: Function, caller: Caller | None) -> Functio
             except StopAsyncIteration:
                 return
             finally:
-                del step  # It may hold an exception, whose traceback holds this frame.
+                del step  # Avoids a cycle from this frame to a thrown exception and back.
             try:
                 step = generator.asend((yield item))
             except BaseException as error:
@@ -181,10 +206,10 @@ def _bound_async_generator(function: Function, caller: Caller | None) -> Functio
 
 
 def _first_step(generator: AsyncGenerator[Any, Any]) -> Awaitable[Any]:
-    """Start a generator without the event loop's knowledge, so that only its wrapper closes it.
+    """Start an async generator without registering it with the event loop.
 
-    A loop closes all the unfinished generators that it knows at once. It would race the wrapper,
-    and run this one's clean-up with no caller.
+    At shutdown, a loop closes every unfinished generator that it knows. The loop would race our
+    wrapper, and run the generator's clean-up with no caller. This way, only the wrapper closes it.
     """
     hooks = sys.get_asyncgen_hooks()
     sys.set_asyncgen_hooks(firstiter=None, finalizer=lambda _: None)

@@ -8,7 +8,7 @@ OPERATORS = ("ci", "agent", "interactive", "automated_unattributed", "uninstrume
 
 
 class Caller(PublicRecord):
-    """The sender of a request, by its own word. It is false when it names no agent.
+    """The sender of a request, as the sender describes itself. A Caller with no agent is false.
 
     Two callers are equal when all their fields are.
 
@@ -31,21 +31,30 @@ class Caller(PublicRecord):
 
 
 def in_conversation(caller: Caller, text: object) -> Caller:
-    """The text is anyone's word, so it counts only if it is an id, and there is an agent."""
+    """Return the caller with `text` as its conversation id.
+
+    The text comes from the client, so it is ignored unless it is a well-formed id and the caller
+    names an agent.
+    """
     if caller.agent is None or not is_conversation_id(text):
         return caller
-    # A request may pay for this, so it skips the checks of the arguments.
+    # This can run for every request, so the copy skips the constructor's argument checks.
     copy = object.__new__(Caller)
     vars(copy).update(vars(caller), conversation=text)
     return copy
 
 
 def is_conversation_id(text: object) -> bool:
+    """Tell whether a value is a string of 16 lowercase hex digits."""
     return isinstance(text, str) and len(text) == 16 and not text.strip("0123456789abcdef")
 
 
 class Binding:
-    """A box for the caller, so that it can be withdrawn from a context that was copied."""
+    """A mutable holder for the caller, which is what the `serving` variable stores.
+
+    A new task gets a copy of the context but shares the holder. Changing the holder therefore
+    withdraws the caller from that task too.
+    """
 
     def __init__(self, caller: Caller | None) -> None:
         self._caller = caller
@@ -63,7 +72,7 @@ serving = ContextVar("agent_telemetry.caller", default=NOBODY)
 
 
 def current_caller() -> Caller | None:
-    """Who sent the request being served.
+    """Return the caller of the request that is being served.
 
     Returns:
         The caller that a middleware, `mcp.instrument` or `bind_caller` has bound, or None.
@@ -72,10 +81,10 @@ def current_caller() -> Caller | None:
 
 
 def unbind(token: Token[Binding]) -> bool:
-    """Undo `serving.set`. False if that was in another context, which is out of reach.
+    """Undo the `serving.set` call that gave this token, and tell whether that worked.
 
-    A generator ends in another context when a thread pool runs it, and a coroutine does when the
-    garbage collector closes it.
+    A token can only be reset in the context that made it. A generator ends in another context when
+    a thread pool runs it, and a coroutine does when the garbage collector closes it.
     """
     try:
         serving.reset(token)

@@ -1,4 +1,4 @@
-"""Readers that answer as the projects do that defined each wire format."""
+"""Three header readers that mirror other projects, for programs that migrate from them."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .wire import (
     read_headers,
 )
 
-# Those of agent-detector's 17 names that are only aliases here.
+# The names that agent-detector accepts, but that are only aliases in our registry.
 _AGENT_DETECTOR_ALIASES = ("augment-cli", "copilot-cli", "cursor-cli")
 
 
@@ -40,15 +40,18 @@ def parse_invoking_agent(
 ) -> Detection | None:
     """Read exactly `<product>/<version> AI-Agent/<name>`, as agent-detector does.
 
+    New code should use [`identify_caller`][agent_telemetry.http.identify_caller], which reads this
+    form and many others.
+
     Args:
         user_agent: The User-Agent header, or None.
-        expected_product: Accept this product alone.
+        expected_product: If given, a header with any other product gives None.
 
     Returns:
         A Detection with the registry's name for the agent, or None for any other header.
 
     Raises:
-        ValueError: If `expected_product` is empty or no string.
+        ValueError: If `expected_product` is empty or is not a string.
     """
     if expected_product is not None and not (
         isinstance(expected_product, str) and expected_product
@@ -82,11 +85,14 @@ def parse_invoking_agent(
 def classify_user_agent(user_agent: str | None) -> LlmClient | None:
     """Find the LLM client whose prefix starts a User-Agent, as ez_logs_agent does.
 
+    New code should use [`identify_caller`][agent_telemetry.http.identify_caller], which also tells
+    Claude Code from Claude.
+
     Args:
         user_agent: The User-Agent header, or None.
 
     Returns:
-        That client, or None.
+        The client, or None if no prefix matches.
     """
     header = header_text(user_agent).lower()
     for prefixes, vendor, label in LLM_CLIENTS:
@@ -98,12 +104,15 @@ def classify_user_agent(user_agent: str | None) -> LlmClient | None:
 def classify_request(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -> Classification:
     """Label a request by its client headers alone, as client-signals does.
 
+    New code should use [`identify_caller`][agent_telemetry.http.identify_caller], which knows every
+    registered agent and also reads the User-Agent.
+
     Args:
         headers: A request's headers: any mapping, in any letter case.
         header_prefix: What comes before `-Client-` in the headers' names: `Fly` by default.
 
     Returns:
-        Its bounded operator and agent.
+        The request's operator and agent, each from a fixed set of values.
 
     Raises:
         TypeError: If `headers` is not a mapping.

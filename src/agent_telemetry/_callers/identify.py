@@ -1,4 +1,4 @@
-"""Who sent a request, from every form that a client may use. The answer is always bounded."""
+"""`identify_caller`, which turns a request's headers into a Caller."""
 
 from __future__ import annotations
 
@@ -10,12 +10,13 @@ from .._detection.registry.lookup import Registry
 from .._records import OTHER, Record
 from .._text import is_slug, parse_version
 from .caller import Caller, in_conversation
-from .user_agents import agent_in, known_name, llm_client, own_version
+from .user_agents import agent_in_user_agent, agent_of_llm_client, agent_version, known_name
 from .wire import DEFAULT_PREFIX, UNKNOWN, Headers, HeaderValues, argument_error, read_headers
 
 # `Signature-Agent` holds one quoted URL, or members such as `sig1="URL";type=directory`.
 _MEMBER = re.compile(r'(?:"[^"]*"|[^,"])+')
 _ORIGIN = re.compile(r'\s*(?:[a-z*][\w.*-]*=)?"?(https://[a-z0-9.-]+)(?::443)?(?:["/]|\s*$)')
+# The agents that client-signals knows. It labels any other agent `other`.
 # fmt: off
 _CLIENT_SIGNALS_NAMES = frozenset({
     "antigravity", "augment", "claude-code", "codex", "copilot", "cursor", "gemini-cli", "goose",
@@ -30,7 +31,7 @@ class Classification(Record):
 
     Attributes:
         operator: As in `Caller`.
-        agent: One of that project's names, `other` or `none`.
+        agent: One of client-signals' names, `other` or `none`.
     """
 
     operator: str
@@ -38,9 +39,9 @@ class Classification(Record):
 
 
 def identify_caller(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -> Caller:
-    """Who sent a request: by the client headers, the User-Agent, or `Signature-Agent`.
+    """Identify a request's sender from its client headers, User-Agent or `Signature-Agent`.
 
-    Each is the sender's own word. No signature is verified.
+    A sender can write anything in these headers. No signature is verified.
 
     Args:
         headers: A request's headers: any mapping, in any letter case.
@@ -57,33 +58,38 @@ def identify_caller(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) ->
         del headers
         raise error
     values = read_headers(headers, header_prefix)
-    # Each conversation would take a place of its own in the cache.
+    # The conversation is added afterwards, or each conversation would need its own cache entry.
     caller = caller_of(values._replace(conversation=""), state.registry)
     return in_conversation(caller, values.conversation)
 
 
 @functools.lru_cache(maxsize=256)
 def caller_of(values: HeaderValues, registry: Registry) -> Caller:
-    """docs/http.md lists these steps, under "Who the caller is"."""
+    """Decide who the caller is from the header values, leaving out the conversation.
+
+    docs/http.md lists these steps, under "Who the caller is".
+    """
     classified = classify_values(values)
     instrumented = classified.operator != "uninstrumented"
     known = known_name(values.agent.strip().lower(), registry) if instrumented else None
     unknown = OTHER if classified.agent != "none" else None
     header = values.user_agent.lower()
-    named = None if known else agent_in(header, registry)
+    named = None if known else agent_in_user_agent(header, registry)
     if named in (None, OTHER):
-        named = _signer(values.signature_agent, registry) or named
-    agent = known or _product_served(named, values.anthropic_client, registry) or unknown
-    # A client that speaks for itself is believed, even if it is called `openai-cost-cli`.
+        named = _agent_of_signature(values.signature_agent, registry) or named
+    agent = known or _anthropic_product(named, values.anthropic_client, registry) or unknown
+    # Guess from the User-Agent's prefix only if the client sent no signals. A client that reports
+    # no agent is believed, even if it is called `openai-cost-cli`.
     is_forwarded = values.interactive.strip().lower() == UNKNOWN
     if not (agent or instrumented or is_forwarded or "(interactive=" in header):
-        agent = llm_client(header)
+        agent = agent_of_llm_client(header)
     operator = "agent" if agent and classified.operator != "ci" else classified.operator
     stated = parse_version(values.version) if agent and agent == (known or unknown) else None
-    return Caller(agent, operator, stated or own_version(agent, header, registry), None)
+    return Caller(agent, operator, stated or agent_version(agent, header, registry), None)
 
 
 def classify_values(values: HeaderValues) -> Classification:
+    """Read the operator and the agent from the `-Client-*` headers, by client-signals' rules."""
     interactive = _BOOLEANS.get(values.interactive.strip().lower())
     if interactive is None:
         return Classification("uninstrumented", "none")
@@ -96,8 +102,11 @@ def classify_values(values: HeaderValues) -> Classification:
     return Classification("interactive" if interactive else "automated_unattributed", agent)
 
 
-def _signer(header: str, registry: Registry) -> str | None:
-    """The agent whose origin `Signature-Agent` gives. Crawlers sign too, so no other counts."""
+def _agent_of_signature(header: str, registry: Registry) -> str | None:
+    """Return the agent whose registered origin is in the `Signature-Agent` header, or None.
+
+    Crawlers sign their requests too, so an origin that is not in the registry names no agent.
+    """
     matches = map(_ORIGIN.match, _MEMBER.findall(header.lower()))
     signers = (
         agent.name
@@ -108,8 +117,12 @@ def _signer(header: str, registry: Registry) -> str | None:
     return next(signers, None)
 
 
-def _product_served(agent: str | None, client: str, registry: Registry) -> str | None:
-    """Anthropic's products share one client, which says in a header which of them it serves."""
+def _anthropic_product(agent: str | None, client: str, registry: Registry) -> str | None:
+    """Return the Anthropic product that `X-Anthropic-Client` names, or else `agent` unchanged.
+
+    Anthropic's products share one HTTP client, so the User-Agent cannot tell them apart. The header
+    never overrules another vendor's agent.
+    """
     served = registry.find(client)
     may_be_shared = agent is None or registry.entry(agent).vendor == "anthropic"
     return served.name if served and served.vendor == "anthropic" and may_be_shared else agent

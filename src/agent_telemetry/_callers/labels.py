@@ -20,14 +20,19 @@ if TYPE_CHECKING:
 
 Items = tuple[tuple[str, str], ...]
 
-_recent: deque[tuple[tuple[int, ...], Caller | None]] = deque(maxlen=256)
-_NOTE = "_ai_agent_caller"
+_recent_failures: deque[tuple[tuple[int, ...], Caller | None]] = deque(maxlen=256)
+_REQUEST_NOTE = "_ai_agent_caller"
 # The key of the caller in a WSGI `environ`, which gunicorn copies to its access line's arguments.
 ENVIRON_NOTE = "agent_telemetry.caller"
 
 
 def caller_items(keys: Iterable[tuple[str, ...]], record: logging.LogRecord | None) -> Items:
-    """Each of `keys` is for the caller's name, its operator, and perhaps its conversation."""
+    """Return the log keys and values that describe the current caller.
+
+    Each tuple in `keys` holds the key for the caller's name, the key for its operator, and
+    optionally the key for its conversation. `record` helps to find the caller of a request that has
+    ended.
+    """
     caller = serving.get().caller()
     if caller is None and record is not None:
         caller = _caller_of_late_record(record)
@@ -45,7 +50,10 @@ def caller_items(keys: Iterable[tuple[str, ...]], record: logging.LogRecord | No
 
 
 def _caller_of_late_record(record: logging.LogRecord) -> Caller | None:
-    """Django logs a 5xx, and gunicorn an exception or an access, after the middleware's return."""
+    """Find the caller for a record that is logged after the middleware has returned.
+
+    Django logs a 5xx response that late. So does gunicorn, with its error and access lines.
+    """
     if record.name == "gunicorn.access" and isinstance(record.args, dict):
         noted = record.args.get(f"{{{ENVIRON_NOTE}}}e")
         return noted if isinstance(noted, Caller) else None
@@ -57,6 +65,7 @@ def _caller_of_late_record(record: logging.LogRecord) -> Caller | None:
 
 
 def span_attributes(caller: Caller) -> dict[str, str]:
+    """Return the `ai_agent.caller.*` span attributes for a caller."""
     attributes = {
         "ai_agent.caller.name": caller.agent or "none",
         "ai_agent.caller.operator": caller.operator,
@@ -69,30 +78,34 @@ def span_attributes(caller: Caller) -> dict[str, str]:
 
 
 def tag_span(caller: Caller) -> bool:
-    """Name the caller on the active span. False if there is none yet."""
-    trace = sys.modules.get("opentelemetry.trace")  # A host that has not loaded it has no spans.
+    """Put the caller's attributes on the active span. Return False if no span is recording."""
+    trace = sys.modules.get("opentelemetry.trace")  # Without this module, there are no spans.
     try:
-        # An empty context holds none either, and that is far cheaper to learn.
+        # An empty context has no span, and checking for that is cheaper than asking for the span.
         if trace is None or not (context := sys.modules["opentelemetry.context"].get_current()):
             return False
         if (span := trace.get_current_span(context)).is_recording():
             span.set_attributes(span_attributes(caller))
             return True
-    except Exception as fault:
-        guard.absorb(fault, "naming the caller on a span")
+    except Exception as error:
+        guard.absorb(error, "naming the caller on a span")
     return False
 
 
 def remember_failure(error: BaseException, caller: Caller | None) -> None:
-    """Call this while the error leaves the code that served the caller."""
+    """Note which caller an exception belongs to, for an error line that is logged later.
+
+    Call this while the exception is leaving the code that served the caller.
+    """
     if error.__traceback__:
-        _recent.append((_fingerprint(error, error.__traceback__), caller))
+        _recent_failures.append((_fingerprint(error, error.__traceback__), caller))
 
 
 def caller_of_failure(error: BaseException | None) -> Caller | None:
+    """Return the caller that `remember_failure` noted for an exception, or None."""
     if error is None:
         return None
-    callers, place = dict(_recent.copy()), error.__traceback__
+    callers, place = dict(_recent_failures.copy()), error.__traceback__
     while place:
         if (caller := callers.get(_fingerprint(error, place))) is not None:
             return caller
@@ -101,14 +114,27 @@ def caller_of_failure(error: BaseException | None) -> Caller | None:
 
 
 def _fingerprint(error: BaseException, place: TracebackType) -> tuple[int, ...]:
+    """Identify an exception by its address and by the instruction that it passed through.
+
+    The exception belongs to the host program, so we may neither change it nor keep it alive, and
+    built-in exceptions allow no weak reference. A later exception can reuse the address. If that
+    exception passed the same instruction, it also left a request, so it has a newer entry.
+    """
     return id(error), id(place), id(place.tb_frame.f_code), place.tb_lasti
 
 
 def note_on_request(request: object, caller: Caller) -> None:
-    # Plain values, so that a pickled log record needs nothing of ours.
-    vars(request)[_NOTE] = (caller.agent, caller.operator, caller.version, caller.conversation)
+    """Store the caller on a Django request, which Django later attaches to its log records."""
+    # The values are plain, so that a pickled log record can be loaded without this package.
+    vars(request)[_REQUEST_NOTE] = (
+        caller.agent,
+        caller.operator,
+        caller.version,
+        caller.conversation,
+    )
 
 
 def caller_of_request(request: object) -> Caller | None:
-    note = getattr(request, "__dict__", {}).get(_NOTE)
+    """Return the caller that `note_on_request` stored on a request, or None."""
+    note = getattr(request, "__dict__", {}).get(_REQUEST_NOTE)
     return Caller(*note) if note else None

@@ -1,4 +1,4 @@
-"""What both ends of the wire share: header names, spellings, and a bounded read of headers."""
+"""The header names and wire formats that clients and servers share, and reading those headers."""
 
 from __future__ import annotations
 
@@ -14,10 +14,11 @@ Headers = Mapping[Any, Any]
 
 DEFAULT_PREFIX = "Fly"
 MAX_HEADER_LENGTH = 4096  # Real User-Agents stay under 500 characters.
-UNKNOWN = "unknown"  # In `-Client-Interactive`: a server speaks for a client that said nothing.
+# The value of `-Client-Interactive` when a server forwards a caller that sent no signals.
+UNKNOWN = "unknown"
 HTTP_TOKEN = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 
-# Where a format's existing servers know an agent by another name.
+# For each wire format, the agents that its existing servers know by a name other than ours.
 SPELLINGS: dict[Style, dict[str, str]] = {
     "ai-agent": {"augment": "augment-cli", "github-copilot": "copilot-cli"},
     "client-signals": {"github-copilot": "copilot", "hermes-agent": "hermes", "kilo": "kilo-code"},
@@ -25,7 +26,7 @@ SPELLINGS: dict[Style, dict[str, str]] = {
 
 
 class HeaderValues(NamedTuple):
-    """The headers that a server reads, each empty when missing or unusable."""
+    """The values of the headers that a server reads. A missing or unusable value is empty."""
 
     user_agent: str
     interactive: str
@@ -34,16 +35,18 @@ class HeaderValues(NamedTuple):
     version: str = ""
     anthropic_client: str = ""
     signature_agent: str = ""
-    conversation: str = ""  # The last, since a cache leaves it out.
+    conversation: str = ""  # This field comes last, so that a cache key can leave it out.
 
 
 def check_style(style: Style) -> Style:
+    """Return the `style` argument, or raise ValueError if it names no wire format."""
     if not isinstance(style, str) or style not in SPELLINGS:
         raise ValueError(f"style must be one of: {', '.join(SPELLINGS)}")
     return style
 
 
 def check_prefix(prefix: str) -> str:
+    """Return the `header_prefix` argument, or raise ValueError if it cannot start a header name."""
     if not (isinstance(prefix, str) and HTTP_TOKEN.fullmatch(prefix)) or prefix.endswith("-"):
         raise ValueError("header_prefix must be what comes before `-Client-`, such as 'Fly'")
     return prefix
@@ -51,7 +54,7 @@ def check_prefix(prefix: str) -> str:
 
 @functools.lru_cache(maxsize=16)
 def header_names(prefix: str) -> HeaderValues:
-    """The lowercase name of each header, for a prefix that has been checked."""
+    """Return the lowercase name of each header that a server reads, given a valid prefix."""
     start = f"{prefix.lower()}-client-"
     return HeaderValues(
         user_agent="user-agent",
@@ -66,13 +69,18 @@ def header_names(prefix: str) -> HeaderValues:
 
 
 def header_text(value: object) -> str:
+    """Return a header value as text, or an empty string if it is too long or of the wrong type."""
     if not isinstance(value, str | bytes) or len(value) > MAX_HEADER_LENGTH:
         return ""
     return value if isinstance(value, str) else value.decode("latin-1")
 
 
 def argument_error(headers: object, prefix: str) -> Exception | None:
-    """Returned, so that the caller can drop `headers` first: error reporters print locals."""
+    """Return the exception that wrong `headers` or a wrong prefix should raise, or None.
+
+    The public function raises the exception itself, after deleting its `headers` variable. Error
+    reporters print local variables, and headers can hold credentials.
+    """
     if not hasattr(headers, "items"):
         return TypeError(f"headers must be a mapping, not {type(headers).__name__}")
     try:
@@ -83,7 +91,10 @@ def argument_error(headers: object, prefix: str) -> Exception | None:
 
 
 def read_headers(headers: Headers, prefix: str) -> HeaderValues:
-    """From any mapping, in any letter case. Of a repeated header, the first counts."""
+    """Pick the values that a server reads out of a mapping of headers, in any letter case.
+
+    If a header is repeated, the first value counts.
+    """
     names = header_names(prefix)
     found: dict[str, str] = {}
     for key, value in headers.items():

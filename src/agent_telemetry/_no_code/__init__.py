@@ -1,1 +1,1 @@
-"""With no change to the code: what AGENT_TELEMETRY_CALLERS sets up, as a program starts."""
+"""The patches that AGENT_TELEMETRY_CALLERS turns on under `opentelemetry-instrument`."""

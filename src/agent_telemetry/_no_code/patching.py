@@ -1,6 +1,7 @@
-"""Wrapping a library's method once the program imports it.
+"""Wrapping a library's method once the program imports the library.
 
-We run before the program's first line, so an import of ours would come before its gevent patching.
+We run before the program's first line. If we imported the library ourselves, it would load before
+gevent had the chance to patch the standard library.
 """
 
 import functools
@@ -23,9 +24,9 @@ def patch_on_import(
     wrap: Callable[[Method], Method],
     only_if: Callable[[ModuleType], bool] = bool,
 ) -> None:
-    """Put `wrap(method)` in the place of `target`, which is written `Class.method`.
+    """Once `module` is imported, replace the method `target` with `wrap(method)`.
 
-    A module for which `only_if` is false is left alone.
+    `target` is written as `Class.method`. The module is left alone if `only_if(module)` is false.
     """
     class_name, method_name = target.split(".")
 

@@ -1,19 +1,20 @@
-"""The steps of the set-up. One that fails does not stop the others."""
+"""The list of set-up steps that run under `opentelemetry-instrument`."""
 
 import logging
 
 from .._guard import guard
 from ..logging import AgentFilter
-from . import clients, frameworks, mcp_servers, own_middleware, spans
+from . import clients, frameworks, mcp_servers, ownership, spans
 
 
 def _label_logs() -> None:
+    """Put the caller's keys on every log record."""
     logging.root.addFilter(AgentFilter(fields=(), caller=True, conversation=True))
 
 
-# Each leaves the list as it runs, so that a second start patches nothing twice.
+# Each step is removed from the list as it runs, so that a second start patches nothing twice.
 _steps = [
-    own_middleware.install,
+    ownership.install,
     frameworks.install,
     mcp_servers.install,
     spans.install,
@@ -23,6 +24,7 @@ _steps = [
 
 
 def start_all() -> None:
+    """Run each set-up step once. A step that fails does not stop the later steps."""
     while _steps:
         with guard("starting under opentelemetry-instrument"):
             _steps.pop(0)()

@@ -7,13 +7,14 @@ from .._callers.binding import bind_caller
 from .._callers.caller import Caller, current_caller
 from .._callers.compatible import classify_request, classify_user_agent, parse_invoking_agent
 from .._callers.identify import identify_caller
-from ._client.forwarding import caller_headers
-from ._client.identity import client_headers, user_agent
+from ._client.identity import caller_headers, client_headers, user_agent
 from ._client.instrument import instrument
-from ._server.routes import tracked_route
+from ._server.counting import tracked_route
+from ._server.served_request import ServedRequest
 
 __all__ = [
     "Caller",
+    "ServedRequest",
     "bind_caller",
     "caller_headers",
     "classify_request",

@@ -1,1 +1,1 @@
-"""Sending the identity: the headers, the hosts that get them, and a hook for each client."""
+"""The client side of HTTP: the headers, the hosts that get them, and a hook for each library."""

@@ -1,4 +1,4 @@
-"""Reading and editing a request's headers in any client, and telling ours from the program's."""
+"""Reading and editing any client's request headers, and telling our headers from the program's."""
 
 from __future__ import annotations
 
@@ -10,20 +10,21 @@ Line = tuple[Any, Any]
 Lines = dict[str, list[Line]]
 """Header lines by their lowercase name. In an edit, an empty list removes that header."""
 
-_our_names: dict[tuple[type, Any], Any] = {}
+_marked_names: dict[tuple[type, Any], Any] = {}
 
 
-def our_name(name: str | bytes) -> Any:
-    """Return the one object with which we always write this header's name.
+def marked_name(name: str | bytes) -> Any:
+    """Return the one string object that we always use for this header name.
 
-    Clients keep a name's object when they copy headers for a redirect or a retry. So its identity
-    shows that we wrote a line, and nothing has to be added to the request or to its values.
+    Clients keep a name's object when they copy headers for a redirect or a retry. The object's
+    identity therefore shows that we wrote the header, and no marker has to be added to the request.
     """
-    return _our_names.setdefault((type(name), name), name)
+    return _marked_names.setdefault((type(name), name), name)
 
 
 def is_ours(line: Line) -> bool:
-    return _our_names.get((type(line[0]), line[0])) is line[0]
+    """Tell whether this package wrote a header line, by the identity of the name object."""
+    return _marked_names.get((type(line[0]), line[0])) is line[0]
 
 
 def as_text(value: str | bytes) -> str:
@@ -31,15 +32,16 @@ def as_text(value: str | bytes) -> str:
 
 
 def stores_bytes(headers: object) -> bool:
-    """Tell whether these are httpx's headers.
+    """Tell whether the headers belong to httpx, which stores them as bytes.
 
-    We use only their raw lines. Reading them as text would fix their encoding, after which the
-    program could not add a value that is not ASCII.
+    We use only httpx's raw lines. Reading them as text would make httpx settle on an encoding,
+    after which the program could not add a value that is not ASCII.
     """
     return hasattr(headers, "raw")
 
 
 def read_lines(*header_sets: Any) -> Lines:
+    """Group the lines of one or more header collections by their lowercase name."""
     lines: Lines = {}
     for headers in header_sets:
         for line in headers.raw if stores_bytes(headers) else list(headers.items()):
@@ -48,7 +50,7 @@ def read_lines(*header_sets: Any) -> Lines:
 
 
 def apply_edits(headers: Any, edits: Lines) -> None:
-    """Change the headers in place. Those that stay keep their order."""
+    """Apply the edits to the headers in place. The headers that remain keep their order."""
     if not edits:
         return
     if stores_bytes(headers):
@@ -62,6 +64,7 @@ def apply_edits(headers: Any, edits: Lines) -> None:
 
 
 def _edited(lines: Iterable[Line], edits: Lines) -> list[Line]:
+    """Return the lines with the edits applied. A new header goes at the end."""
     waiting, result = dict(edits), []
     for line in lines:
         name = as_text(line[0]).lower()

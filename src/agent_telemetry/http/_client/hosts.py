@@ -1,4 +1,4 @@
-"""Which hosts get the identity, and in which form."""
+"""The `hosts` list of a client: parsing the list, and finding the rule for a URL."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _HOST = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(?::([0-9]{1,5}))?")
 
 
 class Rule(NamedTuple):
-    """What one host gets."""
+    """The options that decide which headers one host gets."""
 
     prefix: str
     style: Style
@@ -25,10 +25,10 @@ class Rule(NamedTuple):
 
 
 class HostRules:
-    """Hosts, each with its rule.
+    """An immutable table of hosts and their rules.
 
-    It never changes, so a client and its copies can share one until either adds a host. It holds
-    nothing of a request, so one client can serve many callers at once.
+    A client and its copies can share a table until one of them adds a host. The table holds nothing
+    about any request, so one client can serve many callers at once.
     """
 
     def __init__(self, rules: Mapping[Address, Rule]) -> None:
@@ -41,11 +41,13 @@ class HostRules:
         return {rule.prefix.lower() for rule in self._rules.values()}
 
     def rule_for(self, url: object) -> Rule | None:
+        """Return the rule for a URL's host and port, or None if the host is not listed."""
         host, port = address_of(url)
         return self._rules.get((host, port)) or self._rules.get((host, None))
 
 
 def address_of(url: object) -> Address:
+    """Return a URL's host and port. A missing port is the scheme's default."""
     try:
         parts = urlsplit(str(url))
         return parts.hostname, parts.port or _DEFAULT_PORTS.get(parts.scheme)
@@ -54,15 +56,17 @@ def address_of(url: object) -> Address:
 
 
 def parse_hosts(hosts: Iterable[str]) -> list[Address]:
+    """Turn the `hosts` argument into addresses, or raise an error that shows the right form."""
     if isinstance(hosts, str) or not isinstance(hosts, Iterable):
         raise TypeError("hosts must be a list, such as ['api.example.com']")
-    addresses = [_address(host) for host in hosts]
+    addresses = [_parse_host(host) for host in hosts]
     if not addresses:
         raise ValueError("hosts must name at least one host")
     return addresses
 
 
-def _address(host: object) -> Address:
+def _parse_host(host: object) -> Address:
+    """Parse `host` or `host:port` into a lowercase ASCII host and an optional port."""
     text = host if isinstance(host, str) else ""
     is_bare_ipv6 = text.count(":") > 1 and "[" not in text
     match = _HOST.fullmatch(f"[{text}]" if is_bare_ipv6 else text)

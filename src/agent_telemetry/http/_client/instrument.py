@@ -1,4 +1,4 @@
-"""`instrument`, and where it hooks into each kind of HTTP client."""
+"""`instrument`, which attaches our hook to an httpx, requests or urllib client."""
 
 from __future__ import annotations
 
@@ -23,10 +23,11 @@ def instrument(
     forward: bool = False,
     conversation: bool = False,
 ) -> Client:
-    """Have an HTTP client name the agent to some hosts, and to no other, even after a redirect.
+    """Make an HTTP client name the agent in its requests to the listed hosts.
 
-    Each request to them gets `client_headers()` and the suffix of `user_agent()`. A second call
-    adds hosts. A request to which you gave `caller_headers()` yourself keeps those instead.
+    Each such request gets `client_headers()` and the suffix of `user_agent()`. No other host gets
+    them, even after a redirect. A second call adds hosts. If you give a request `caller_headers()`
+    yourself, the request keeps your headers instead.
 
     Args:
         client: An httpx client (sync or async), a requests session or a urllib opener.
@@ -42,8 +43,8 @@ def instrument(
         The same client.
 
     Raises:
-        TypeError: If `client` is no such client or is from an httpx that cannot be served, `hosts`
-            is not a list, or a switch is no bool.
+        TypeError: If the kind of client or its httpx release is not supported, `hosts` is not a
+            list, or `forward` or `conversation` is not a bool.
         ValueError: If there is no host, or a host, the prefix or the style is malformed.
     """
     if not (isinstance(forward, bool) and isinstance(conversation, bool)):
@@ -55,12 +56,13 @@ def instrument(
 
 
 def _attach_to_opener(opener: Any, rules: HostRules) -> None:
-    from .urllib_opener import attach_to_opener  # urllib.request is costly, and loaded by now.
+    """Instrument a urllib opener. The import is late because `urllib.request` is slow to load."""
+    from .urllib_opener import attach_to_opener
 
     attach_to_opener(opener, rules)
 
 
-# By name, so that no client library is imported.
+# Clients are matched by package and class name, so that no client library is imported.
 _ADAPTERS: dict[tuple[str, str], Callable[[Any, HostRules], None]] = {
     ("httpx", "Client"): partial(attach_to_httpx, RequestHook),
     ("httpx", "AsyncClient"): partial(attach_to_httpx, AsyncRequestHook),
@@ -72,6 +74,7 @@ _ADAPTERS: dict[tuple[str, str], Callable[[Any, HostRules], None]] = {
 
 
 def _adapter_for(client: object) -> Callable[[Any, HostRules], None]:
+    """Return the function that instruments this kind of client, or raise TypeError."""
     for cls in type(client).__mro__:
         if adapter := _ADAPTERS.get((cls.__module__.partition(".")[0], cls.__name__)):
             return adapter

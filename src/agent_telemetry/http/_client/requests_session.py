@@ -1,9 +1,9 @@
 """Instrumenting a requests session, which has no request hook.
 
-Each request and redirect passes through `send`, which mocks and tracers also patch. We may not
-change the session's class, on which a subclass can rely, nor keep the bound `send` of the moment,
-which would freeze those patches and make a reference cycle. So the session gets attributes of its
-own, which hold it weakly and look the method up afresh for each call.
+Every request and redirect passes through `Session.send`, so we wrap that method. Changing the
+session's class could break a subclass. Keeping the bound `send` would hide later patches by mocks
+and tracers, and would make a reference cycle. So each wrapper is an instance attribute, which
+refers to the session weakly and looks up the real method again on every call.
 """
 
 from __future__ import annotations
@@ -37,12 +37,16 @@ _in_flight: dict[int, _Exchange] = {}  # By the id of each request that is being
 
 
 def _exchange_of(request: object) -> _Exchange | None:
+    """Return the exchange in progress if this request belongs to it, or else None."""
     exchange = _exchange.get()
     return exchange if exchange and exchange.hooks is getattr(request, "hooks", None) else None
 
 
 def is_from_instrumented_session(request: object) -> bool:
-    """Tell an adapter, which does not know its session, whether that has hosts of its own."""
+    """Tell whether a session that was given to `instrument` is sending this request.
+
+    A transport adapter needs this function, because an adapter does not know its session.
+    """
     return _exchange_of(request) is not None
 
 
@@ -51,21 +55,23 @@ def is_instrumented_session(session: object) -> bool:
 
 
 def attach_to_session(session: Any, rules: HostRules) -> None:
+    """Add the rules to a session, and wrap the session's methods if they are not wrapped yet."""
     state = vars(session)
     state[_RULES] = state.get(_RULES, HostRules({})) | rules
     _add_hooks(session)
 
 
 def rebuild_session(create: Method, rules: HostRules, *arguments: Any) -> Any:
-    """Pickles refer to this function and to `HostRules` by module and name."""
+    """Create the copy of an instrumented session, for `copy` and `pickle`."""
     session = create(*arguments)
     attach_to_session(session, rules)
     return session
 
 
 def _send(session: Any, send: Method, /, *arguments: Any, **options: Any) -> Any:
+    """Write our headers on a request, and then call the session's real `send`."""
     request = arguments[0] if arguments else options.get("request")
-    # What is no prepared request is left for requests to reject.
+    # Anything but a prepared request is passed on, for requests to reject.
     if request is None or not hasattr(request, "path_url"):
         return send(*arguments, **options)
     exchange = _exchange_of(request) or _Exchange(getattr(request, "hooks", None), {})
@@ -88,12 +94,13 @@ def _send(session: Any, send: Method, /, *arguments: Any, **options: Any) -> Any
 
 
 def _prepare_request(session: Any, prepare: Method, /, *arguments: Any, **options: Any) -> Any:
-    _add_hooks(session)  # The host may have set a `send` of its own in the place of ours.
+    """Call the real `prepare_request`, after wrapping `send` again if the program replaced it."""
+    _add_hooks(session)
     return prepare(*arguments, **options)
 
 
 def _reduce(session: Any, reduce: Method, protocol: int) -> tuple[Any, ...]:
-    """For `copy` and `pickle`. The new session gets our rules, and hooks of its own."""
+    """Wrap `__reduce_ex__`, so that a copied or unpickled session gets our rules and new hooks."""
     create, arguments, *rest = reduce(protocol)
     if rest and isinstance(rest[0], dict):
         rest[0] = _without_hooks(rest[0])
@@ -108,30 +115,36 @@ _HOOKS: dict[str, Method] = {
 
 
 def _add_hooks(session: Any) -> None:
+    """Put a `_Hook` in front of each method in `_HOOKS` that does not have one."""
     state = vars(session)
     for name in _HOOKS:
         if type(state.get(name)) is not _Hook:
-            state[name] = _Hook(_Place(session, name))
+            state[name] = _Hook(_MethodSlot(session, name))
 
 
 def _without_hooks(state: dict[str, Any]) -> dict[str, Any]:
+    """Return a session's attributes as they would be if we had added no hooks."""
     kept = {name: each for name, each in state.items() if type(each) is not _Hook}
-    places = [each._place for each in state.values() if type(each) is _Hook]
-    return kept | {place.name: place.own for place in places if place.own is not None}
+    slots = [each._slot for each in state.values() if type(each) is _Hook]
+    return kept | {slot.name: slot.own for slot in slots if slot.own is not None}
 
 
-class _Place:
-    """One method of one session."""
+class _MethodSlot:
+    """One method of one session, which can be looked up without keeping the session alive."""
 
     def __init__(self, session: Any, name: str) -> None:
         self.name, self._class, self._state = name, type(session), vars(session)
-        self.own = self._state.get(name)  # The host may have set one, such as for a timeout.
-        # The session's attributes hold us, and we hold them. That ends when the session does.
+        self.own = self._state.get(name)  # The program's own override, such as for a timeout.
+        # This object and the session's attributes refer to each other. The callback breaks that
+        # cycle when the session is freed.
         state = self._state
         self._session = weakref.ref(session, lambda _: state.pop(name, None))
 
     def session(self) -> Any:
-        """A method may outlive its session, as in `make_session().send(request)`."""
+        """Return the session, or a rebuilt session if the original has been freed.
+
+        A method may outlive its session, as in `make_session().send(request)`.
+        """
         session = self._session()
         if session is None:
             session = object.__new__(self._class)
@@ -140,29 +153,32 @@ class _Place:
         return session
 
     def method(self, session: Any) -> Any:
-        """What the session would give without us."""
+        """Return the method that the session would have without our hook."""
         if self.own is not None:
             return self.own
         found = inspect.getattr_static(type(session), self.name)
-        is_bindable = hasattr(type(found), "__get__")  # A mock is not.
+        is_bindable = hasattr(type(found), "__get__")  # A mock has no `__get__`.
         return found.__get__(session, type(session)) if is_bindable else found
 
 
 class _Hook:
-    """Stands in for a method. All but the call is the method's own, such as a mock's assertions."""
+    """A proxy for a session's method, which sends calls through our function in `_HOOKS`.
 
-    _place: _Place
+    Attributes and comparisons go to the real method, so that a mock's assertions still work.
+    """
 
-    def __init__(self, place: _Place) -> None:
-        object.__setattr__(self, "_place", place)
+    _slot: _MethodSlot
+
+    def __init__(self, slot: _MethodSlot) -> None:
+        object.__setattr__(self, "_slot", slot)
 
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
-        place = self._place
-        session = place.session()
-        return _HOOKS[place.name](session, place.method(session), *arguments, **options)
+        slot = self._slot
+        session = slot.session()
+        return _HOOKS[slot.name](session, slot.method(session), *arguments, **options)
 
     def __getattribute__(self, name: str) -> Any:
-        if name in ("_place", "__call__"):
+        if name in ("_slot", "__call__"):
             return object.__getattribute__(self, name)
         return getattr(_method_behind(self), name)
 
@@ -177,4 +193,5 @@ class _Hook:
 
 
 def _method_behind(hook: object) -> object:
-    return hook._place.method(hook._place.session()) if type(hook) is _Hook else hook
+    """Return the real method behind a `_Hook`. Any other object is returned unchanged."""
+    return hook._slot.method(hook._slot.session()) if type(hook) is _Hook else hook

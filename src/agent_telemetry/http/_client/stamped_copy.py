@@ -13,10 +13,11 @@ _DOING = "forwarding a caller"
 
 
 class StampedCopy:
-    """A block in which `request` is the one to send: for a listed host, a copy with our headers.
+    """A `with` block whose `request` attribute is the request to send.
 
-    When the block ends, whatever the transport changed in the copy is changed in the program's
-    request too, and the response or the exception refers to the program's request.
+    For a listed host, that is a copy of the program's request with our headers. When the block
+    ends, whatever the transport changed in the copy is changed in the program's request too. The
+    response or the exception then refers to the program's request.
     """
 
     def __init__(self, original: Any, rules: HostRules) -> None:
@@ -24,16 +25,17 @@ class StampedCopy:
         self._response: object = None
         with guard(_DOING):
             if rules.rule_for(original.url):
-                twin = copy_of(original)
-                self._own_lines = read_lines(twin.headers)
-                stamp(rules, twin.url, twin.headers, {})
-                self._state, self._lines = dict(vars(twin)), read_lines(twin.headers)
-                self.request = twin
+                copy = copy_of(original)
+                self._own_lines = read_lines(copy.headers)
+                stamp(rules, copy.url, copy.headers, {})
+                self._state, self._lines = dict(vars(copy)), read_lines(copy.headers)
+                self.request = copy
 
     def __enter__(self) -> StampedCopy:
         return self
 
     def answered(self, response: Any) -> Any:
+        """Remember the response, so that the end of the block can update it, and return it."""
         self._response = response
         return response
 
@@ -44,7 +46,10 @@ class StampedCopy:
                 self._write_back()
 
     def _write_back(self) -> None:
-        """Only changes are written, since another caller may be sending the same request."""
+        """Apply to the program's request whatever the transport changed in the copy.
+
+        Only the changes are written, because another thread may be sending the same request.
+        """
         state, before, after = vars(self._original), self._state, vars(self.request)
         for name in before.keys() - after.keys():
             state.pop(name, None)
@@ -58,6 +63,10 @@ class StampedCopy:
         apply_edits(self._original.headers, edits | self._without_ours(edits))
 
     def _point_back(self, outcome: object) -> None:
+        """Make a response or an exception refer to the program's request instead of the copy.
+
+        Earlier responses in the history and chained exceptions are updated too.
+        """
         waiting, seen = [outcome], set()
         while waiting:
             holder = waiting.pop()
@@ -65,7 +74,7 @@ class StampedCopy:
                 continue
             seen.add(id(holder))
             state = getattr(holder, "__dict__", {})
-            for name in ("request", "_request"):  # httpx keeps it behind a property.
+            for name in ("request", "_request"):  # httpx stores the request as `_request`.
                 sent = state.get(name)
                 if sent is self.request:
                     state[name] = self._original
@@ -82,6 +91,7 @@ class StampedCopy:
         apply_edits(request.headers, self._without_ours(read_lines(request.headers)))
 
     def _without_ours(self, lines: Lines) -> Lines:
+        """Return the edits that replace our header lines with the program's original lines."""
         edits = {
             name: self._own_lines.get(name, [])
             for name, each in lines.items()
@@ -93,9 +103,9 @@ class StampedCopy:
 
 
 def copy_of(request: Any) -> Any:
-    """Return a request with headers of its own, which shares all else with this one."""
-    # With httpx, `copy.copy` would drop the body, and `headers.copy` would fix their encoding.
-    twin, headers = object.__new__(type(request)), request.headers
+    """Return a shallow copy of a request, with its own copy of the headers."""
+    # With httpx, `copy.copy` would drop the body, and `headers.copy` would settle an encoding.
+    copy, headers = object.__new__(type(request)), request.headers
     own = type(headers)(headers) if stores_bytes(headers) else headers.copy()
-    vars(twin).update(vars(request), headers=own)
-    return twin
+    vars(copy).update(vars(request), headers=own)
+    return copy

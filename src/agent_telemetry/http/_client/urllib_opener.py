@@ -13,19 +13,24 @@ from .stamping import edits_for
 
 
 class _Visits(dict[str, int]):
-    """urllib's count of visited URLs, which is all that it hands from a request to its redirect."""
+    """urllib's count of visited URLs, extended to carry the withheld headers.
+
+    This dict is the only object that urllib passes from a request to its redirect.
+    """
 
     withheld: Lines
 
 
 class IdentityHandler(BaseHandler):
+    """The urllib handler that writes our headers on each request and each redirect."""
+
     handler_order = 900  # After the handler that adds the default User-Agent.
 
     def __init__(self, rules: HostRules) -> None:
         self.rules = rules
 
     def add_parent(self, parent: object) -> None:
-        """The opener is not kept, since that would be a reference cycle."""
+        """Do nothing. The base class would keep the opener, which makes a reference cycle."""
 
     def http_request(self, request: Request) -> Request:
         with guard("writing a request's headers"):
@@ -37,17 +42,18 @@ class IdentityHandler(BaseHandler):
         return request
 
     def _stamp(self, request: Request) -> None:
+        """Edit a request's headers, keeping ours in the set that does not follow a redirect."""
         visits = getattr(request, "redirect_dict", {})
         withheld: Lines = dict(getattr(visits, "withheld", {}))
         # A request has two sets of headers, and a redirect takes only the first along.
-        lasting, passing = request.headers, request.unredirected_hdrs
-        lines = read_lines(lasting, passing)
+        redirected, unredirected = request.headers, request.unredirected_hdrs
+        lines = read_lines(redirected, unredirected)
         edits = edits_for(self.rules, request.full_url, lines, withheld, str.capitalize)
         for name, new in edits.items():
-            is_programs = name in withheld or name in read_lines(lasting)
-            is_lasting = is_programs and not any(map(is_ours, new))
-            apply_edits(lasting, {name: new[:1] if is_lasting else []})
-            apply_edits(passing, {name: [] if is_lasting else new[:1]})
+            is_programs = name in withheld or name in read_lines(redirected)
+            follows_redirect = is_programs and not any(map(is_ours, new))
+            apply_edits(redirected, {name: new[:1] if follows_redirect else []})
+            apply_edits(unredirected, {name: [] if follows_redirect else new[:1]})
         if withheld:
             visits = vars(request)["redirect_dict"] = _Visits(visits)
             visits.withheld = withheld
@@ -56,6 +62,7 @@ class IdentityHandler(BaseHandler):
 
 
 def attach_to_opener(opener: Any, rules: HostRules) -> None:
+    """Add our handler to an opener. The new handler takes over the hosts of an earlier one."""
     earlier = next((each for each in opener.handlers if isinstance(each, IdentityHandler)), None)
     if earlier is not None:
         rules = earlier.rules | rules
