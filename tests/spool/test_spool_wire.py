@@ -14,7 +14,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from spooling import FAR_HOST, FAR_URL, Receiver
 from support import PATIENCE, eventually
 
-from agent_telemetry._spool import sockets
+from agent_telemetry._spool import transport
 
 FLUSH = "sys.frozen = True; spool({'n': 0}); print(spool.flush(timeout=120))"
 MINUTE = 60 * 10**9
@@ -169,9 +169,9 @@ def test_a_relative_bundle_counts_beside_missing_ones(
 def test_on_macos_the_socket_itself_raises_no_sigpipe(receiver, monkeypatch):
     """The platform is simulated."""
     options = []
-    monkeypatch.setattr(sockets, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(transport, "sys", SimpleNamespace(platform="darwin"))
     monkeypatch.setattr(socket.socket, "setsockopt", lambda _, *option: options.append(option))
-    sockets.Deadline(time.monotonic() + PATIENCE)._connect(("127.0.0.1", receiver.port)).close()
+    transport.Deadline(time.monotonic() + PATIENCE)._connect(("127.0.0.1", receiver.port)).close()
     assert options == [(socket.SOL_SOCKET, 0x1022, 1)]
 
 

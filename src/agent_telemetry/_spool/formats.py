@@ -1,4 +1,4 @@
-"""The two wire formats."""
+"""Encodes a batch of events as a request body, in OTLP or NDJSON."""
 
 import json
 import time
@@ -9,25 +9,33 @@ from .._runs.sink import Event
 from .store import Entry, next_time
 
 _INFO = 9  # OTLP's severity number.
-_LATE = 30 * 60 * 10**9  # Nanoseconds. Backends refuse a record that is much older than that.
+_LATE = 30 * 60 * 10**9  # In nanoseconds. Backends refuse a record that is much older than this.
 
 
 class Stored(NamedTuple):
+    """An event that was read from disk, with the entry that describes its file."""
+
     entry: Entry
     event: Event
 
 
 class Payload(NamedTuple):
+    """A request's body and content type."""
+
     content_type: str
     body: bytes
 
 
 def as_ndjson(name: str, batch: list[Stored]) -> Payload:
+    """Encode a batch as one JSON object on each line."""
     return Payload("application/x-ndjson", b"".join(_json(each.event) + b"\n" for each in batch))
 
 
 def as_otlp(name: str, batch: list[Stored]) -> Payload:
-    """One resource for each version of the program, since events can outlast an upgrade."""
+    """Encode a batch as OTLP log records in JSON.
+
+    Each version of the program gets its own resource, since stored events can outlast an upgrade.
+    """
     now = time.time_ns()
     by_version: dict[object, list[object]] = {}
     for each in batch:
@@ -49,6 +57,7 @@ ENCODERS: dict[str, Callable[[str, list[Stored]], Payload]] = {"otlp": as_otlp, 
 
 
 def _log_record(name: str, stored: Stored, now: int) -> dict[str, object]:
+    """One event as an OTLP log record. A late event is dated now, so that backends accept it."""
     kind = stored.event.get("event")
     kind = kind if isinstance(kind, str) and kind else "event"
     is_timely = -(10**9) <= now - stored.entry.time <= _LATE  # The clock may have been set back.
@@ -65,10 +74,12 @@ def _log_record(name: str, stored: Stored, now: int) -> dict[str, object]:
 
 
 def _attributes(values: Event) -> list[object]:
+    """A flat dict as a list of OTLP attributes, without the keys whose value is None."""
     return [{"key": key, "value": _value(each)} for key, each in values.items() if each is not None]
 
 
 def _value(value: object) -> dict[str, object]:
+    """A Python value as an OTLP `AnyValue`."""
     if isinstance(value, bool):
         return {"boolValue": value}
     if isinstance(value, int) and -(2**63) <= value < 2**63:
@@ -79,4 +90,5 @@ def _value(value: object) -> dict[str, object]:
 
 
 def _json(document: object) -> bytes:
+    """A document as compact JSON in UTF-8. A lone surrogate becomes a question mark."""
     return json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")

@@ -1,7 +1,7 @@
-"""Locks that die with the process that holds them.
+"""The spool's two file locks, which the system releases when their holder ends.
 
-WATCHING says that a sender will look at the folder again, so no other need start. SENDING is held
-only while events are on their way, so that a program never waits for an idle sender.
+A sender holds WATCHING for as long as it watches a folder, so that no second sender starts. A
+process holds SENDING only while it sends, so that a program never waits for an idle sender.
 """
 
 import os
@@ -13,34 +13,35 @@ from .._records import Record
 from .store import PLAIN_FILE
 
 WATCHING, SENDING = "watching", "sending"
-_RESERVED_SECONDS = 5  # How long a sender may take to start, before another is tried.
+_RESERVED_SECONDS = 5  # How long a sender may take to start, before another sender is started.
 
 if sys.platform == "win32":
     import msvcrt
 
-    def _set(descriptor: int, locked: bool) -> None:
+    def _set_locked(descriptor: int, locked: bool) -> None:
         os.lseek(descriptor, 0, os.SEEK_SET)  # The lock is on the first byte.
         msvcrt.locking(descriptor, msvcrt.LK_NBLCK if locked else msvcrt.LK_UNLCK, 1)
 
 else:
     import fcntl
 
-    def _set(descriptor: int, locked: bool) -> None:
+    def _set_locked(descriptor: int, locked: bool) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if locked else fcntl.LOCK_UN)
 
 
 class Lock(Record):
-    """An open lock file. On a file system with no locks, such as some NFS, it is open unheld."""
+    """An open lock file. `is_held` is false on a file system with no locks, such as some NFS."""
 
     descriptor: int
     is_held: bool
 
     def is_reserved(self) -> bool:
-        """Whether a sender that could not be handed this lock is on its way."""
+        """Whether the file is marked for a sender that is starting, or is running with no lock."""
         status = os.fstat(self.descriptor)
         return bool(status.st_size) and abs(time.time() - status.st_mtime) < _RESERVED_SECONDS
 
     def set_reserved(self, is_reserved: bool) -> None:
+        """Mark the file as reserved by writing one byte, or remove the mark."""
         with ignoring(OSError):  # On a full disk, a second sender does no harm.
             os.lseek(self.descriptor, 0, os.SEEK_SET)
             if is_reserved:
@@ -51,15 +52,15 @@ class Lock(Record):
     def release(self) -> None:
         try:
             if self.is_held:
-                _set(self.descriptor, locked=False)  # Closing is not enough after a fork.
+                _set_locked(self.descriptor, locked=False)  # A fork's copy would keep the lock.
         finally:
             os.close(self.descriptor)
 
 
 def take(folder: str, digest: str, kind: str, deadline: float = 0) -> Lock | None:
-    """The lock, or None if another process has it until the deadline.
+    """Take a lock, or return None if another process holds the lock until the deadline.
 
-    Raises OSError if its file cannot be opened.
+    Raises OSError if the lock's file cannot be opened.
     """
     path = os.path.join(folder, f"{digest}.{kind}")
     while (lock := _try_to_take(path)) is None and time.monotonic() < deadline:
@@ -68,15 +69,16 @@ def take(folder: str, digest: str, kind: str, deadline: float = 0) -> Lock | Non
 
 
 def take_reserved(folder: str, digest: str) -> Lock | None:
-    """Take the WATCHING lock that a program has reserved for this sender, once it lets go."""
+    """Take the WATCHING lock that a program reserved for this sender, once the lock is free."""
     return take(folder, digest, WATCHING, time.monotonic() + _RESERVED_SECONDS)
 
 
 def _try_to_take(path: str) -> Lock | None:
+    """Try once to lock a file. Return None if another process holds the lock."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT | PLAIN_FILE, 0o600)
     try:
-        _set(descriptor, locked=True)
-    except (BlockingIOError, PermissionError):  # Windows raises the second.
+        _set_locked(descriptor, locked=True)
+    except (BlockingIOError, PermissionError):  # Windows raises PermissionError.
         os.close(descriptor)
         return None
     except OSError as error:

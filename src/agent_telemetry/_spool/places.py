@@ -1,4 +1,4 @@
-"""The folders in which a program's events may lie, and whether one can be trusted."""
+"""Chooses the folders that hold a program's events, and checks that each folder is private."""
 
 import os
 import stat
@@ -11,14 +11,14 @@ from .._records import Record
 
 
 class Place(Record):
-    """A folder that holds nothing but our files."""
+    """A folder for events, which holds nothing but the spool's files."""
 
     folder: str
-    is_temporary: bool  # Its parent is then the system's or a sandbox's, and not ours to make.
+    is_temporary: bool  # We never create the parent of a temporary folder.
 
 
 def places_for(name: str, directory: str | None) -> list[Place]:
-    """In the order in which to try them."""
+    """The places where a program's events may be stored, in the order in which to try them."""
     if directory is not None:
         places = [Place(os.path.join(directory, f"agent-telemetry-{name}"), False)]
     else:
@@ -31,13 +31,13 @@ def places_for(name: str, directory: str | None) -> list[Place]:
 
 
 def existing_folders(places: list[Place]) -> list[str]:
-    """Each one once, however many links lead to it."""
+    """The real paths of the places that exist and are private, sorted and without repeats."""
     trusted = (place.folder for place in places if is_private(place.folder))
     return sorted({os.path.realpath(folder) for folder in trusted})
 
 
 def prepare(place: Place) -> None:
-    """Make the folder if it is missing. Raises OSError if it cannot be used."""
+    """Create a place's folder if the folder is missing. Raises OSError if it cannot be used."""
     if not os.path.lexists(place.folder) and _has_safe_parents(place.folder):
         if not place.is_temporary:
             _make_parents(place.folder)
@@ -47,6 +47,7 @@ def prepare(place: Place) -> None:
 
 
 def _state_folder() -> str:
+    """The folder in which this system keeps the state of a user's programs."""
     if sys.platform == "win32":
         return os.environ.get("LOCALAPPDATA", "")
     chosen = os.environ.get("XDG_STATE_HOME", "")
@@ -55,6 +56,7 @@ def _state_folder() -> str:
 
 
 def _temporary_folders(user: str) -> list[str]:
+    """The temporary folders of the system and of the known sandboxes, without repeats."""
     folders = ["$TMPDIR", "$TEMP", "$TMP"]
     if sys.platform != "win32":
         folders += ["/tmp", *(each.format(uid=user) for each in TEMPORARY_FOLDERS)]
@@ -62,7 +64,7 @@ def _temporary_folders(user: str) -> list[str]:
 
 
 def _expanded(folder: str) -> str:
-    """Empty if it starts with a variable that is not set."""
+    """A path with its leading `$VARIABLE` expanded, or an empty string if that is not set."""
     if not folder.startswith("$"):
         return folder
     variable, slash, rest = folder[1:].partition("/")
@@ -70,7 +72,8 @@ def _expanded(folder: str) -> str:
 
 
 def _make_parents(folder: str) -> None:
-    # Not `os.makedirs`, whose parents follow the umask, and could be open to others.
+    """Create the missing folders above a folder, each of them private."""
+    # `os.makedirs` would give the parents the umask's mode, which could let other users in.
     parent = os.path.dirname(folder)
     if parent != folder and not os.path.lexists(parent):
         _make_parents(parent)
@@ -78,38 +81,48 @@ def _make_parents(folder: str) -> None:
 
 
 def _make_folder(folder: str) -> None:
-    with ignoring(FileExistsError):  # Another run was quicker. Whose it is gets checked afterwards.
+    """Create a folder that only this user can open."""
+    with ignoring(FileExistsError):  # Another run was quicker. `prepare` checks the owner.
         os.mkdir(folder, 0o777 if _is_in_windows_profile(folder) else 0o700)
 
 
 def _is_in_windows_profile(folder: str) -> bool:
-    """A folder there inherits private permissions. Mode 0o700 would shut out Codex's sandbox."""
+    """Whether a folder is inside the user's profile on Windows.
+
+    A folder there inherits private permissions. Mode 0o700 would shut out Codex's sandbox.
+    """
     profile = os.environ.get("USERPROFILE") if sys.platform == "win32" else None
     return bool(profile and folder.lower().startswith(os.path.join(profile, "").lower()))
 
 
 def is_private(folder: str) -> bool:
-    """A real folder, which only this user can change. Windows has the profile's own permissions."""
+    """Whether a path is a real folder, not a link, that only this user can change.
+
+    On Windows, we rely on the permissions of the user's profile.
+    """
     try:
         status = os.lstat(folder)
     except OSError as error:
         reraise_if_from_signal(error)
         return False
     if sys.platform == "win32":
-        return stat.S_ISDIR(status.st_mode) and status.st_reparse_tag == 0  # No junction.
+        return stat.S_ISDIR(status.st_mode) and status.st_reparse_tag == 0  # Not a junction.
     is_ours = status.st_uid == os.geteuid() and not status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
     return stat.S_ISDIR(status.st_mode) and is_ours and _has_safe_parents(folder)
 
 
 def _has_safe_parents(folder: str) -> bool:
-    """Nobody else could swap the folder. That also rules out another user's home, under sudo."""
+    """Whether no other user could replace the folder by changing a folder above it.
+
+    This check also rules out another user's home under sudo.
+    """
     while (parent := os.path.dirname(folder)) != folder:
         folder = parent
         try:
             status = os.lstat(folder)
             if not _is_safe(status):
                 return False
-            if stat.S_ISLNK(status.st_mode):  # Whoever can swap its target can swap our folder.
+            if stat.S_ISLNK(status.st_mode):  # A link's target must be safe too.
                 target = os.path.realpath(folder)
                 if not (_is_safe(os.stat(folder)) and _has_safe_parents(target)):
                     return False
@@ -122,6 +135,7 @@ def _has_safe_parents(folder: str) -> bool:
 
 
 def _is_safe(status: os.stat_result) -> bool:
+    """Whether only this user or root could replace an entry of the folder with this status."""
     if sys.platform == "win32":
         return True
     if status.st_uid not in (os.geteuid(), 0) and not _is_outside_namespace(status.st_uid):
@@ -133,7 +147,7 @@ def _is_safe(status: os.stat_result) -> bool:
 
 
 def _is_private_group(group_id: int) -> bool:
-    """Whether the user has this group to themselves. The usual umask then lets it write."""
+    """Whether this user is the group's only member. The usual umask lets such a group write."""
     if sys.platform == "win32" or group_id != os.getegid():
         return False
     import grp  # Loaded on first use, since few users need these.
@@ -146,7 +160,10 @@ def _is_private_group(group_id: int) -> bool:
 
 
 def _is_outside_namespace(owner: int) -> bool:
-    """In a Linux sandbox, root's folders seem to belong to a user who does not exist there."""
+    """Whether a file's owner has no id in this Linux user namespace.
+
+    Inside a sandbox, root's folders appear to have such an owner.
+    """
     lines = map(bytes.split, read_start("/proc/self/uid_map").splitlines())
     mapped = [range(int(first), int(first) + int(count)) for first, _, count in lines]
     return bool(mapped) and not any(owner in users for users in mapped)
