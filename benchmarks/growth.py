@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from timing import Row, compare, interleave, per_call
 
 from agent_telemetry import AgentFilter, Process, detect
-from agent_telemetry.http import identify_caller
+from agent_telemetry.http import ServedRequest, identify_caller
 from agent_telemetry.http.prometheus import RequestCounter
 
 
@@ -29,7 +29,11 @@ def rows() -> Iterator[Row]:
     yield _held(
         "100,000 distinct User-Agents",
         100_000,
-        lambda index: counter.observe("GET", "/", "/", {"User-Agent": f"a/1 agent/a{index}"}, 200),
+        lambda index: counter.observe(
+            ServedRequest.from_headers(
+                {"User-Agent": f"a/1 agent/a{index}"}, method="GET", path="/", status=200
+            )
+        ),
     )
 
 

@@ -66,6 +66,7 @@ PUBLIC = {
     ".testing": {"override": "(**fields)"},
     ".http": {
         "Caller": CALLER,
+        "ServedRequest": "method template path status caller classification seconds",
         "bind_caller": "(caller)",
         "caller_headers": "(caller=None, *, header_prefix='Fly')",
         "classify_request": "(headers, *, header_prefix='Fly')",
@@ -82,10 +83,9 @@ PUBLIC = {
     ".http.asgi": {"CallerMiddleware": MIDDLEWARE},
     ".http.wsgi": {"CallerMiddleware": MIDDLEWARE},
     ".http.django": {"CallerMiddleware": "(get_response)"},
-    ".http.otel": {"RequestMetrics": "(prefixes, *, meter_provider=None, header_prefix='Fly')"},
+    ".http.otel": {"RequestMetrics": "(prefixes, *, meter_provider=None)"},
     ".http.prometheus": {
-        "RequestCounter": "(service, prefixes, *, style='ai-agent', registry=REGISTRY, "
-        "header_prefix='Fly')"
+        "RequestCounter": "(service, prefixes, *, style='ai-agent', registry=REGISTRY)"
     },
 }
 

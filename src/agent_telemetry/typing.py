@@ -10,6 +10,7 @@ from ._records import Capabilities, Claim, Detection, Process
 from ._runs.run import Run, RunBlock
 from ._runs.sink import Event, Sink
 from .http._server.counting import Counter
+from .http._server.served_request import ServedRequest
 
 __all__ = [
     "Caller",
@@ -30,6 +31,7 @@ __all__ = [
     "Process",
     "Run",
     "RunBlock",
+    "ServedRequest",
     "Sink",
     "Source",
     "Style",

@@ -12,9 +12,8 @@ from agent_telemetry.http import asgi, instrument, wsgi
 
 
 class Counter:
-    def observe(self, method, template, path, headers, status):
-        write(counted=path)
-        return True
+    def observe(self, request):
+        write(counted=request.path)
 
 
 counter = Counter()

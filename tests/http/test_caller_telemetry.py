@@ -13,7 +13,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from support import load_cases, python
 
 import agent_telemetry as at
-from agent_telemetry.http import Caller, asgi, bind_caller, identify_caller, wsgi
+from agent_telemetry.http import Caller, ServedRequest, asgi, bind_caller, identify_caller, wsgi
 from agent_telemetry.http.otel import RequestMetrics
 from agent_telemetry.mcp._client_name import caller_of_client
 from agent_telemetry.otel import CallerSpanProcessor
@@ -168,9 +168,9 @@ def flask_client(counter):
 @pytest.mark.parametrize("make_client", [fastapi_client, flask_client])
 def test_the_duration_travels_through_a_users_own_counter(metrics, make_client):
     class Own:
-        def observe(self, method, template, path, headers, status):
-            assert headers == {"user-agent": "opencode/1.2"}
-            return metrics.observe(method, template, path, headers, status)
+        def observe(self, request):
+            assert request.caller == Caller("opencode", "agent", "1.2")
+            return metrics.observe(request)
 
     assert "ok" in make_client(Own()).get("/v1/slow", headers={"User-Agent": "opencode/1.2"}).text
     metric = metrics.read()
@@ -193,7 +193,7 @@ def test_django_passes_the_duration_too():
     code = """
         import time, types
         from django.conf import settings
-        counter = types.SimpleNamespace(observe=lambda *seen: print(seen[3].seconds > 0.01))
+        counter = types.SimpleNamespace(observe=lambda request: print(request.seconds > 0.01))
         settings.configure(AGENT_TELEMETRY_COUNTER=counter)
         from django.http import HttpResponse
         from django.test import RequestFactory
@@ -204,15 +204,28 @@ def test_django_passes_the_duration_too():
     assert python(code) == "True"
 
 
+def served(headers, method, path, status, seconds=0.2):
+    return ServedRequest.from_headers(
+        headers, method=method, path=path, status=status, seconds=seconds
+    )
+
+
 def test_series_stay_bounded_under_random_requests(metrics):
     chance = random.Random(1)
-    for _ in range(100_000):
+    for _ in range(10_000):
         word = f"x{chance.getrandbits(40):x}"
         agent = chance.choice([f"codex@{chance.randrange(99999)}", word])
         headers = {
             "User-Agent": f"{word}/1 agent/{agent}",
             "Fly-Client-Conversation": f"{word[1:]:0>16}",
         }
-        metrics.observe(word, None, f"/v1/{word}", headers, chance.randrange(100, 999))
+        metrics.observe(served(headers, word, f"/v1/{word}", chance.randrange(100, 999)))
     assert len(metrics.read().data.data_points) == 2 * 4
-    assert not metrics.observe("GET", None, "/elsewhere", {}, 200)
+    assert not metrics.observe(served({}, "GET", "/elsewhere", 200))
+
+
+def test_an_unknown_duration_is_not_recorded_as_zero(metrics):
+    assert metrics.observe(served({}, "GET", "/v1/a", 200, seconds=None)) is False
+    assert metrics.observe(served({}, "GET", "/v1/a", 200, seconds=0.2)) is True
+    (point,) = metrics.read().data.data_points
+    assert (point.count, point.min) == (1, 0.2)

@@ -12,7 +12,7 @@ from support import load_cases, process
 import agent_telemetry as at
 from agent_telemetry import http
 from agent_telemetry.http import Caller
-from agent_telemetry.http._server.reception import Reception
+from agent_telemetry.http._server.observer import RequestObserver
 
 INSTRUMENTED = {"Fly-Client-Interactive": "false"}
 
@@ -236,9 +236,9 @@ def test_looser_forms_shared_clients_and_crawlers(user_agent, client, agent, ver
 def test_signature_agent_names_a_registered_origin(header, agent):
     caller = Caller(agent, "agent" if agent else "uninstrumented")
     assert http.identify_caller({"User-Agent": "Mozilla/5.0", "Signature-Agent": header}) == caller
-    reception = Reception(None, "Fly")
-    assert reception.identify_asgi([(b"signature-agent", header.encode())]).caller == caller
-    assert reception.identify_cgi({"HTTP_SIGNATURE_AGENT": header}).caller == caller
+    observer = RequestObserver(None, "Fly")
+    assert observer.identify_asgi([(b"signature-agent", header.encode())]).caller() == caller
+    assert observer.identify_cgi({"HTTP_SIGNATURE_AGENT": header}).caller() == caller
 
 
 @pytest.mark.parametrize(("token", "agent"), [("codex", "codex"), ("mine", "chatgpt")])

@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import functools
 import io
+import pickle
+import types
 from wsgiref.util import FileWrapper, setup_testing_defaults
 
 import flask
@@ -21,10 +23,22 @@ from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.middleware.proxy_fix import ProxyFix
 from werkzeug.test import Client
 
+from agent_telemetry._guard import guard
 from agent_telemetry.http import Caller, asgi, bind_caller, current_caller, wsgi
 from agent_telemetry.http.prometheus import RequestCounter
 
 ACME = {"Acme-Client-Interactive": "false", "Acme-Client-Agent": "codex"}
+
+
+class Paths(list):
+    def observe(self, request):
+        self.append(request.path)
+        self.last = request
+
+
+class FiveArguments:
+    def observe(self, method, template, path, headers, status):
+        return True
 
 
 @pytest.fixture
@@ -233,17 +247,51 @@ def test_wrong_options_raise_at_set_up(middleware):
 
 
 @pytest.mark.parametrize("middleware", [asgi.CallerMiddleware, wsgi.CallerMiddleware])
-def test_a_counters_own_prefix_that_would_be_ignored_warns(middleware, recwarn):
-    def set_up(counters, **options):
-        counter = RequestCounter("api", ["/"], registry=None, header_prefix=counters)
-        middleware(None, counter=counter, **options)
+@pytest.mark.parametrize(
+    ("counter", "message"),
+    [
+        (FiveArguments(), r"Replace observe\(method, .* with observe\(request\)"),
+        ([Paths(), FiveArguments()], "FiveArguments.observe must take one argument"),
+        ([Paths(), None], "not NoneType"),
+        (Paths, "an instance of Paths"),
+        (types.SimpleNamespace(observe=asyncio.sleep), "must not be async"),
+    ],
+)
+def test_a_wrong_counter_raises_at_set_up(middleware, counter, message):
+    with pytest.raises(TypeError, match=message):
+        middleware(None, counter=counter)
 
-    set_up("Fly", header_prefix="Acme")
-    set_up("acme", header_prefix="Acme")
-    assert not recwarn
-    with pytest.warns(UserWarning, match="'Acme' is ignored") as caught:
-        set_up("Acme")
-    assert caught[0].filename == __file__
+
+def test_a_failing_counter_stops_neither_the_others_nor_the_response():
+    first, last = Paths(), Paths()
+    broken = types.SimpleNamespace(observe=lambda request: 1 / 0)
+    app = asgi.CallerMiddleware(PlainTextResponse("ok"), counter=[first, broken, last])
+    assert TestClient(app).get("/a").text == "ok"
+    assert first == last == ["/a"]
+    assert guard.faults.pop().startswith("ZeroDivisionError")
+
+
+def test_a_pickled_middleware_keeps_its_options():
+    app = asgi.CallerMiddleware(PlainTextResponse("ok"), counter=Paths(), header_prefix="Acme")
+    copy = pickle.loads(pickle.dumps(app))
+    TestClient(copy).get("/a", headers=ACME)
+    (counter,) = copy._observer.counters
+    assert (counter, counter.last.caller.agent) == (["/a"], "codex")
+
+
+def test_django_takes_a_list_of_counters_and_dotted_paths():
+    code = """
+        import sys, types
+        from django.conf import settings
+        own = types.SimpleNamespace(observe=lambda request: print(request.status))
+        sys.modules["counters"] = types.SimpleNamespace(own=own)
+        settings.configure(AGENT_TELEMETRY_COUNTER=[own, "counters.own"])
+        from django.http import HttpResponse
+        from django.test import RequestFactory
+        from agent_telemetry.http.django import CallerMiddleware
+        CallerMiddleware(lambda request: HttpResponse(status=201))(RequestFactory().get("/"))
+    """
+    assert python(code).split() == ["201", "201"]
 
 
 def test_flasks_test_client_can_stream_with_its_context():

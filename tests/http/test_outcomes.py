@@ -19,9 +19,8 @@ from agent_telemetry.http import asgi, wsgi
 
 
 class Statuses(queue.Queue):
-    def observe(self, method, template, path, headers, status):
-        self.put(status)
-        return True
+    def observe(self, request):
+        self.put(request.status)
 
 
 class Timeout:

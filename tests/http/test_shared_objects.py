@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-import warnings
 from unittest import mock
 
 import pytest
@@ -23,8 +22,8 @@ def test_a_subclass_of_the_counter_can_pass_the_duration_on():
     metrics = RequestMetrics(["/v1"], meter_provider=MeterProvider([reader]))
 
     class Both(RequestCounter):
-        def observe(self, *request):
-            return metrics.observe(*request) and super().observe(*request)
+        def observe(self, request):
+            return metrics.observe(request) and super().observe(request)
 
     app = FastAPI()
     app.get("/v1/slow")(lambda: time.sleep(0.02))
@@ -35,20 +34,10 @@ def test_a_subclass_of_the_counter_can_pass_the_duration_on():
     assert metric.data.data_points[0].sum > 0
 
 
-class OwnCounter:
-    def __init__(self):
-        self._header_prefix = None
-
-    def observe(self, method, template, path, headers, status):
-        return False
-
-
-@pytest.mark.parametrize("counter", [OwnCounter(), mock.Mock(spec=RequestCounter)])
-def test_only_our_own_counters_are_asked_for_their_options(counter):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        wsgi.CallerMiddleware(print, counter=counter)
-    assert caught == []
+def test_a_counter_can_be_a_mock():
+    counter, app = mock.Mock(spec=RequestCounter), FastAPI()
+    TestClient(asgi.CallerMiddleware(app, counter=counter)).get("/nothing")
+    assert counter.observe.call_args.args[0].status == 404
 
 
 def test_a_middleware_names_a_header_prefix_that_is_a_list():

@@ -1,7 +1,8 @@
 """Binding the caller in Starlette (and so FastAPI), Flask and Django.
 
-We wrap the method that takes a request, and add to no list of middleware. The instrumentors look
-through those lists, and trace twice or not at all if they are not as expected.
+We wrap the method that takes a request, and never add to a framework's list of middleware.
+OpenTelemetry's instrumentors inspect those lists. An unexpected entry makes them trace a request
+twice, or not at all.
 """
 
 import sys
@@ -10,84 +11,107 @@ from typing import Any
 
 from .._guard import guard
 from ..http._server import asgi_request, django_request, wsgi_request
-from ..http._server.reception import Middleware, Reception
-from .claims import CLAIM, claim, of_django
+from ..http._server.observer import BaseCallerMiddleware, RequestIdentity
+from .ownership import HOOK_OBSERVER, OWNER_KEY, own_provisionally, scope_or_meta
 from .patching import Method, patch_on_import
 
 
 def install() -> None:
-    patch_on_import("starlette.applications", "Starlette.__call__", _starlette)
-    patch_on_import("flask.app", "Flask.wsgi_app", _flask)
-    patch_on_import("django.core.handlers.base", "BaseHandler.get_response", _django)
-    patch_on_import("django.core.handlers.base", "BaseHandler.get_response_async", _django_async)
+    """Patch each framework now, or when the program imports it."""
+    patch_on_import("starlette.applications", "Starlette.__call__", _wrap_starlette)
+    patch_on_import("flask.app", "Flask.wsgi_app", _wrap_flask)
+    patch_on_import("django.core.handlers.base", "BaseHandler.get_response", _wrap_django)
+    patch_on_import(
+        "django.core.handlers.base", "BaseHandler.get_response_async", _wrap_django_async
+    )
 
 
-def _starlette(call: Method) -> Method:
+def _wrap_starlette(call: Method) -> Method:
+    """Wrap `Starlette.__call__` so that each request runs with its caller bound."""
+
     async def serve(self: Any, scope: Any, receive: Any, send: Any) -> None:
-        if reception := _claim_in_starlette(self, scope):
-            await asgi_request.serve(partial(call, self), reception, scope, receive, send)
+        if identity := _own_in_starlette(self, scope):
+            await asgi_request.serve(
+                partial(call, self), HOOK_OBSERVER, identity, scope, receive, send
+            )
         else:
             await call(self, scope, receive, send)
 
     return serve
 
 
-def _flask(wsgi_app: Method) -> Method:
+def _wrap_flask(wsgi_app: Method) -> Method:
+    """Wrap `Flask.wsgi_app` so that each request runs with its caller bound."""
+
     def serve(self: Any, environ: Any, start_response: Any) -> Any:
-        if reception := _claim_in_flask(environ):
-            return wsgi_request.serve(partial(wsgi_app, self), reception, environ, start_response)
+        if identity := _own_in_flask(environ):
+            return wsgi_request.serve(
+                partial(wsgi_app, self), HOOK_OBSERVER, identity, environ, start_response
+            )
         return wsgi_app(self, environ, start_response)
 
     return serve
 
 
-def _django(get_response: Method) -> Method:
+def _wrap_django(get_response: Method) -> Method:
+    """Wrap Django's `get_response` so that each request runs with its caller bound."""
+
     def serve(self: Any, request: Any) -> Any:
-        if reception := _claim_in_django(request):
-            return django_request.serve(partial(get_response, self), reception, request)
+        if identity := _own_in_django(request):
+            return django_request.serve(
+                partial(get_response, self), HOOK_OBSERVER, identity, request
+            )
         return get_response(self, request)
 
     return serve
 
 
-def _django_async(get_response: Method) -> Method:
+def _wrap_django_async(get_response: Method) -> Method:
+    """Wrap Django's `get_response_async` so that each request runs with its caller bound."""
+
     async def serve(self: Any, request: Any) -> Any:
-        if reception := _claim_in_django(request):
-            return await django_request.serve_async(partial(get_response, self), reception, request)
+        if identity := _own_in_django(request):
+            return await django_request.serve_async(
+                partial(get_response, self), HOOK_OBSERVER, identity, request
+            )
         return await get_response(self, request)
 
     return serve
 
 
-def _claim_in_starlette(app: Any, scope: Any) -> Reception | None:
-    with guard("claiming a request"):
-        is_open = scope["type"] in ("http", "websocket") and CLAIM not in scope
-        if is_open and not any(_is_ours(each.cls) for each in app.user_middleware):
-            return claim(scope, lambda reception: reception.identify_asgi(scope.get("headers", ())))
+def _own_in_starlette(app: Any, scope: Any) -> RequestIdentity | None:
+    """Own a Starlette request, unless it has an owner or the application has our middleware."""
+    with guard("taking ownership of a request"):
+        is_open = scope["type"] in ("http", "websocket") and OWNER_KEY not in scope
+        if is_open and not any(_is_our_middleware(each.cls) for each in app.user_middleware):
+            return own_provisionally(scope)
     return None
 
 
 @cache
-def _names_ours(*paths: str) -> bool:
-    from django.utils.module_loading import import_string  # Django has loaded it, and the paths.
+def _lists_our_middleware(*paths: str) -> bool:
+    """Tell whether any dotted path in Django's `MIDDLEWARE` names a `CallerMiddleware`."""
+    from django.utils.module_loading import import_string  # Django has loaded all of this already.
 
-    return any(_is_ours(import_string(path)) for path in paths)
-
-
-def _is_ours(factory: object) -> bool:
-    return isinstance(factory, type) and issubclass(factory, Middleware)
+    return any(_is_our_middleware(import_string(path)) for path in paths)
 
 
-def _claim_in_flask(environ: Any) -> Reception | None:
-    with guard("claiming a request"):
-        if CLAIM not in environ:
-            return claim(environ, lambda reception: reception.identify_cgi(environ))
+def _is_our_middleware(factory: object) -> bool:
+    return isinstance(factory, type) and issubclass(factory, BaseCallerMiddleware)
+
+
+def _own_in_flask(environ: Any) -> RequestIdentity | None:
+    """Own a Flask request, unless the request already has an owner."""
+    with guard("taking ownership of a request"):
+        if OWNER_KEY not in environ:
+            return own_provisionally(environ, environ)
     return None
 
 
-def _claim_in_django(request: Any) -> Reception | None:
-    with guard("claiming a request"):
-        has_own = _names_ours(*sys.modules["django.conf"].settings.MIDDLEWARE)
-        if not has_own and CLAIM not in of_django(request):
-            return claim(of_django(request), lambda reception: reception.identify_cgi(request.META))
+def _own_in_django(request: Any) -> RequestIdentity | None:
+    """Own a Django request, unless it has an owner or Django has our middleware."""
+    with guard("taking ownership of a request"):
+        has_own = _lists_our_middleware(*sys.modules["django.conf"].settings.MIDDLEWARE)
+        if not has_own and OWNER_KEY not in scope_or_meta(request):
+            return own_provisionally(scope_or_meta(request), request.META)
     return None

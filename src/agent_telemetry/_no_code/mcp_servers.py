@@ -10,10 +10,10 @@ from .._callers.caller import Caller
 from .._callers.identify import identify_caller
 from .._callers.wire import DEFAULT_PREFIX
 from .._guard import guard
-from ..http._server.reception import Reception
+from ..http._server.observer import RequestObserver
 from ..mcp._instrument import attach_observer
 from ..mcp._observer import Handler, Observer, Visit, is_within_a_request
-from .claims import CLAIM
+from .ownership import OWNER_KEY
 from .patching import Method, patch_on_import
 
 
@@ -72,10 +72,9 @@ class _AutomaticObserver(Observer):
 
     def _caller_by_headers(self, http: Any, may_be_remote: Callable[[], bool]) -> Caller | None:
         """Read the headers with the prefix of the program's middleware, unless we have our own."""
-        own = getattr(http, "scope", {}).get(CLAIM)
-        if isinstance(own, Reception) and self.header_prefix == DEFAULT_PREFIX:
-            prefix = own.names.agent.removesuffix("-client-agent")
-            return identify_caller(http.headers, header_prefix=prefix)
+        own = getattr(http, "scope", {}).get(OWNER_KEY)
+        if isinstance(own, RequestObserver) and self.header_prefix == DEFAULT_PREFIX:
+            return identify_caller(http.headers, header_prefix=own.header_prefix)
         return super()._caller_by_headers(http, may_be_remote)
 
 

@@ -1,4 +1,4 @@
-"""The caller on every span, whichever provider makes it."""
+"""Naming the caller on every span, whichever tracer provider makes the span."""
 
 from typing import Any
 
@@ -7,18 +7,21 @@ from opentelemetry.trace import Span, get_tracer_provider
 
 from .._callers.caller import serving
 from .._guard import guard
-from .claims import Provisional
+from .ownership import ProvisionalIdentity
 from .patching import Method, patch_on_import
 
 
 def install() -> None:
-    # With no distro the provider is a proxy, and the program sets up a real one later.
+    """Add our span processor to the global provider, and to each provider that is made later."""
+    # With no OpenTelemetry distro, the global provider is a proxy until the program sets one up.
     patch_on_import("opentelemetry.sdk.trace", "TracerProvider.__init__", _with_processor)
     if hasattr(provider := get_tracer_provider(), "add_span_processor"):
         _add_processor(provider)
 
 
 def _with_processor(init: Method) -> Method:
+    """Wrap `TracerProvider.__init__` so that each new provider gets our span processor."""
+
     def construct(self: Any, /, *arguments: Any, **options: Any) -> None:
         init(self, *arguments, **options)
         with guard("adding a span processor"):
@@ -28,12 +31,13 @@ def _with_processor(init: Method) -> Method:
 
 
 def _add_processor(provider: Any) -> None:
-    from ..otel._caller_spans import CallerSpanProcessor  # It needs the SDK, which is here by now.
+    """Add a processor that names the caller on each span, and notes the span for `overrule`."""
+    from ..otel._caller_spans import CallerSpanProcessor  # This import needs the SDK.
 
     class NotingProcessor(CallerSpanProcessor):
         def on_start(self, span: Span, parent_context: Context | None = None) -> None:
             super().on_start(span, parent_context)
-            if isinstance(binding := serving.get(), Provisional):
+            if isinstance(binding := serving.get(), ProvisionalIdentity):
                 binding.note_span(span)
 
     provider.add_span_processor(NotingProcessor())

@@ -4,31 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .._callers.wire import DEFAULT_PREFIX
 from .._extras import needs_extra
-from ._server.counting import RouteMetric, Sender, status_class
+from ._server.counting import RouteCounter, status_class
+from ._server.served_request import ServedRequest
 
 with needs_extra("otel"):
     from opentelemetry.metrics import MeterProvider, get_meter
 
 __all__ = ["RequestMetrics"]
 
-# Those of `http.server.request.duration`, in OpenTelemetry's conventions.
+# The buckets of `http.server.request.duration`, in OpenTelemetry's conventions.
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10)
 
 
-class RequestMetrics(RouteMetric):
+class RequestMetrics(RouteCounter):
     """Records the histogram `ai_agent.request.duration`, as a middleware's `counter`.
 
     Args:
         prefixes: Only the paths under these count, such as `["/v1"]`.
-        meter_provider: Where it is recorded. None means the global provider.
-        header_prefix: What comes before `-Client-` in the headers that you give to `observe`. Under
-            a middleware, the middleware's applies. `Fly` by default.
+        meter_provider: Where the histogram is recorded. None means the global provider.
 
     Raises:
         TypeError: If `prefixes` is not a list of paths, or `meter_provider` is no provider.
-        ValueError: If a prefix does not start with a slash, or `header_prefix` is malformed.
+        ValueError: If a prefix does not start with a slash.
     """
 
     def __init__(
@@ -36,11 +34,10 @@ class RequestMetrics(RouteMetric):
         prefixes: Iterable[str],
         *,
         meter_provider: MeterProvider | None = None,
-        header_prefix: str = DEFAULT_PREFIX,
     ) -> None:
         if not isinstance(meter_provider, MeterProvider | None):
             raise TypeError("meter_provider must be a MeterProvider or None")
-        super().__init__(prefixes, header_prefix)
+        super().__init__(prefixes)
         meter = get_meter("agent_telemetry", meter_provider=meter_provider)
         self._histogram = meter.create_histogram(
             "ai_agent.request.duration",
@@ -49,11 +46,27 @@ class RequestMetrics(RouteMetric):
             explicit_bucket_boundaries_advisory=_BUCKETS,
         )
 
-    def _record_request(self, route: str, sender: Sender, status: int, seconds: float) -> None:
+    def observe(self, request: ServedRequest) -> bool:
+        """Record one request's duration. A middleware calls this method for you.
+
+        Args:
+            request: The record of the request.
+
+        Returns:
+            Whether the request was recorded. A request is left out if it is outside the prefixes,
+            or if its `seconds` is None.
+
+        Raises:
+            TypeError: If `request` is not a ServedRequest.
+        """
+        route = self._route_of(request)
+        if route is None or request.seconds is None:
+            return False
         attributes = {
             "route": route,
-            "operator": sender.caller.operator,
-            "agent": sender.caller.agent or "none",
-            "status": status_class(status),
+            "operator": request.caller.operator,
+            "agent": request.caller.agent or "none",
+            "status": status_class(request.status),
         }
-        self._histogram.record(seconds, attributes)
+        self._histogram.record(request.seconds, attributes)
+        return True

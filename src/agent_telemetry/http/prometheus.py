@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from threading import Lock
 from weakref import WeakKeyDictionary
 
-from .._callers.identify import classify_values
-from .._callers.wire import DEFAULT_PREFIX, Style, check_style
+from .._callers.wire import Style, check_style
 from .._extras import needs_extra
-from ._server.counting import RouteMetric, Sender, status_class
+from ._server.counting import RouteCounter, status_class
+from ._server.served_request import ServedRequest
 
 with needs_extra("prometheus"):
     from prometheus_client import REGISTRY, CollectorRegistry, Counter
@@ -34,7 +34,7 @@ _registering = Lock()
 
 
 def _counter_in(registry: CollectorRegistry | None, style: Style) -> Counter:
-    """The counter that the registry still holds, or else a new one, which starts at zero."""
+    """Return the registry's metric for this style, or register a new metric that starts at zero."""
     if registry is None:
         return Counter(*_METRICS[style], registry=None)
     with _registering:
@@ -49,7 +49,7 @@ def _counter_in(registry: CollectorRegistry | None, style: Style) -> Counter:
         return counters[style]
 
 
-class RequestCounter(RouteMetric):
+class RequestCounter(RouteCounter):
     """Counts requests as `ai_agent_requests_total`, as a middleware's `counter`.
 
     Args:
@@ -57,13 +57,11 @@ class RequestCounter(RouteMetric):
         prefixes: Only the paths under these count, such as `["/v1"]`.
         style: `client-signals` gives Fly.io's `fly_client_signals_requests_total` instead, which
             has no `status`.
-        registry: Where it is registered. Give None in multi-process mode.
-        header_prefix: What comes before `-Client-` in the headers that you give to `observe`. Under
-            a middleware, the middleware's applies. `Fly` by default.
+        registry: Where the metric is registered. Give None in multi-process mode.
 
     Raises:
         TypeError: If `prefixes` is not a list of paths.
-        ValueError: If `service` is empty, or a prefix, the style or `header_prefix` is malformed.
+        ValueError: If `service` is empty, or a prefix or the style is malformed.
     """
 
     def __init__(
@@ -73,24 +71,38 @@ class RequestCounter(RouteMetric):
         *,
         style: Style = "ai-agent",
         registry: CollectorRegistry | None = REGISTRY,
-        header_prefix: str = DEFAULT_PREFIX,
     ) -> None:
         if not (isinstance(service, str) and service):
             raise ValueError("service must be a name, such as 'my-api'")
         self._service, self._style = service, check_style(style)
-        super().__init__(prefixes, header_prefix)
+        super().__init__(prefixes)
         self._counter = _counter_in(registry, style)
         self._series: dict[tuple[str, ...], Counter] = {}  # `labels` is slow, and takes a lock.
 
-    def _record_request(self, route: str, sender: Sender, status: int, seconds: float) -> None:
+    def observe(self, request: ServedRequest) -> bool:
+        """Count one request. A middleware calls this method for you.
+
+        Args:
+            request: The record of the request.
+
+        Returns:
+            Whether the request was under the prefixes, and so was counted.
+
+        Raises:
+            TypeError: If `request` is not a ServedRequest.
+        """
+        route = self._route_of(request)
+        if route is None:
+            return False
         labels: tuple[str, ...]
         if self._style == "client-signals":
-            classified = classify_values(sender.values)
+            classified = request.classification
             labels = (route, classified.operator, classified.agent)
         else:
-            caller = sender.caller
-            labels = (route, caller.operator, caller.agent or "none", status_class(status))
+            caller = request.caller
+            labels = (route, caller.operator, caller.agent or "none", status_class(request.status))
         series = self._series.get(labels)
         if series is None:
             series = self._series[labels] = self._counter.labels(self._service, *labels)
         series.inc()
+        return True

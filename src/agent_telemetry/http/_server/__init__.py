@@ -1,1 +1,1 @@
-"""Serving a request: naming its caller, following it to its end, and counting it."""
+"""The server side of HTTP: name the caller of each request, and count the request at its end."""

@@ -1,4 +1,4 @@
-"""A request that runs in steps: the application's call, and then each chunk of a streamed body."""
+"""Following a WSGI or Django request through its steps: the call, then each streamed chunk."""
 
 from __future__ import annotations
 
@@ -6,24 +6,26 @@ import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
 
-from ..._callers.caller import serving, unbind
+from ..._callers.caller import Binding, serving, unbind
 from ..._callers.labels import remember_failure
 from ..._guard import guard
-from .counting import Sender
+from .observer import RequestIdentity
 
 _END_OF_BODY = (StopIteration, StopAsyncIteration)
 
 
-class Exchange:
-    """`with exchange:` runs one step with the caller bound. The request is counted once.
+class OpenRequest:
+    """A request that has not ended yet. Each `with` block runs one step with the caller bound.
 
+    A step that raises, or that reaches the end of the body, finishes the request.
     The steps run in the server's own context, never in a copy, so that the application's context
     variables live as they would without us.
     """
 
-    def __init__(self, sender: Sender, count: Callable[[int], None]) -> None:
+    def __init__(self, identity: RequestIdentity, count: Callable[[int], None]) -> None:
         self.status = 500  # Until a response says otherwise.
-        self._caller, self._binding = sender.caller, sender.binding
+        self._caller = identity.caller()
+        self._binding: Binding = identity
         self._count: Callable[[int], None] | None = count
 
     def __enter__(self) -> None:
@@ -41,6 +43,7 @@ class Exchange:
         self.finish()
 
     def finish(self) -> None:
+        """Count the request, unless it has been counted already."""
         count, self._count = self._count, None
         if count is not None:
             with guard("counting a request"):
@@ -48,38 +51,45 @@ class Exchange:
 
 
 def _is_cancellation(error: BaseException) -> bool:
-    """This is how Django ends a request whose client has left. A worker's exit is a failure."""
+    """Tell whether the error is a cancellation, which Django uses when a client has left.
+
+    Other errors that are no Exception, such as a worker's exit, count as failures.
+    """
     cancelled = getattr(sys.modules.get("asyncio"), "CancelledError", GeneratorExit)
     return isinstance(error, (cancelled, GeneratorExit))
 
 
 class Stream:
-    """A streamed body, with each chunk made as a step of its exchange."""
+    """The base class of our wrappers around a streamed body."""
 
-    def __init__(self, chunks: Any, exchange: Exchange) -> None:
-        self._chunks, self._exchange = chunks, exchange
+    def __init__(self, chunks: Any, request: OpenRequest) -> None:
+        self._chunks, self._request = chunks, request
 
     def __getattr__(self, name: str) -> Any:
         # An outer middleware may read the body's attributes, such as a Django response's status.
         return getattr(object.__getattribute__(self, "_chunks"), name)
 
     def close(self) -> None:
-        """A body is closed even if the client left before its end."""
-        self._exchange.finish()  # First, since the client sees nothing of the clean-up.
+        """Count the request and close the body. A server calls this even if the client left."""
+        self._request.finish()  # First, since the client sees nothing of the clean-up.
         if hasattr(self._chunks, "close"):
-            with self._exchange:
+            with self._request:
                 self._chunks.close()
 
 
 class Chunks(Stream, Iterator[bytes]):
+    """An iterator that makes each chunk of a body with the caller bound."""
+
     def __next__(self) -> bytes:
-        with self._exchange:
+        with self._request:
             chunk: bytes = next(self._chunks)
         return chunk
 
 
 class AsyncChunks(Stream, AsyncIterator[bytes]):
+    """An async iterator that makes each chunk of a body with the caller bound."""
+
     async def __anext__(self) -> bytes:
-        with self._exchange:
+        with self._request:
             chunk: bytes = await anext(self._chunks)
         return chunk

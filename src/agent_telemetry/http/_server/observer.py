@@ -1,0 +1,151 @@
+"""What the ASGI, WSGI and Django middleware share: identifying a request, and counting it."""
+
+from __future__ import annotations
+
+import inspect
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ..._callers.caller import Binding, Caller, in_conversation
+from ..._callers.identify import caller_of, classify_values
+from ..._callers.wire import HeaderValues, check_prefix, header_names, header_text
+from ..._detection import state
+from ..._guard import guard
+from .counting import Counter
+from .served_request import ServedRequest
+
+CLIENT_LEFT = 499  # nginx's status for a client that left before the response began.
+
+
+class BaseCallerMiddleware:
+    """The base class of the ASGI, WSGI and Django middleware, by which `_no_code` finds them."""
+
+    _observer: RequestObserver
+
+
+class RequestIdentity(Binding):
+    """The binding of one request's caller, with the header values that named the caller."""
+
+    _caller: Caller
+
+    def __init__(self, caller: Caller, values: HeaderValues) -> None:
+        self._caller, self.values = caller, values
+
+    def caller(self) -> Caller:
+        return self._caller
+
+
+class RequestObserver:
+    """Finds the caller of each request to a middleware, and gives the counters its record."""
+
+    def __init__(self, counter: Counter | Sequence[Counter] | None, header_prefix: str) -> None:
+        self.counters = _check_counters(counter)
+        self.header_prefix = check_prefix(header_prefix)
+        names = header_names(header_prefix)
+        self._asgi_places = {name.encode(): place for place, name in enumerate(names)}
+        self._cgi_names = [f"HTTP_{name.upper().replace('-', '_')}" for name in names]
+
+    def identify_asgi(self, headers: Iterable[tuple[bytes, bytes]]) -> RequestIdentity:
+        """Identify a request from the headers in its ASGI scope."""
+        places = self._asgi_places
+        texts = [""] * len(places)
+        try:
+            for name, value in reversed([*headers]):  # The first of a repeated header counts.
+                if (place := places.get(name.lower())) is not None:
+                    texts[place] = header_text(value)
+        except Exception as error:
+            guard.absorb(error, "reading a request's headers")
+        return _identify(texts)
+
+    def identify_cgi(self, environ: Mapping[str, Any]) -> RequestIdentity:
+        """Identify a request from its WSGI `environ`, or from Django's `request.META`."""
+        return _identify([header_text(environ.get(name)) for name in self._cgi_names])
+
+    def count(
+        self,
+        identity: RequestIdentity,
+        method: str,
+        template: str | None,
+        path: str,
+        status: int,
+        started: float,
+    ) -> None:
+        """Give each counter the record of a request that has just ended.
+
+        `started` is a reading of `time.perf_counter`. A counter that raises stops no other counter.
+        """
+        # Every request pays for this record, so we skip the constructor's checks.
+        request = object.__new__(ServedRequest)
+        vars(request).update(
+            method=method,
+            template=template,
+            path=path,
+            status=status,
+            caller=identity.caller(),
+            classification=classify_values(identity.values),
+            seconds=time.perf_counter() - started,
+        )
+        for counter in self.counters:
+            try:
+                counter.observe(request)
+            except Exception as error:
+                guard.absorb(error, "counting a request")
+
+
+def _identify(texts: list[str]) -> RequestIdentity:
+    """Identify a request from the text of its headers, given in the order of `HeaderValues`."""
+    conversation = texts.pop()  # Each new conversation would take a place in `caller_of`'s cache.
+    values = HeaderValues(*texts)
+    try:
+        caller = caller_of(values, state.registry)
+        return RequestIdentity(
+            in_conversation(caller, conversation) if conversation else caller, values
+        )
+    except Exception as error:
+        guard.absorb(error, "identifying a caller")
+        return RequestIdentity(Caller(), values)
+
+
+def _check_counters(given: Any) -> tuple[Counter, ...]:
+    """Turn the `counter` option into a tuple of counters, or raise TypeError.
+
+    A counter's errors are swallowed during a request, so set-up is the only time to report one.
+    """
+    if given is None:
+        return ()
+    is_list = isinstance(given, list | tuple) and not hasattr(given, "observe")
+    counters = tuple(given) if is_list else (given,)
+    for counter in counters:
+        _check_counter(counter)
+    return counters
+
+
+def _check_counter(counter: object) -> None:
+    """Raise TypeError unless a middleware can call `counter.observe(request)`."""
+    observe, kind = getattr(counter, "observe", None), type(counter).__name__
+    if not callable(observe):
+        raise TypeError(
+            "counter must be a RequestCounter, a RequestMetrics, an object with an "
+            f"observe(request) method, or a list of those, not {kind}"
+        )
+    if isinstance(counter, type) and not _takes_one_argument(observe):
+        raise TypeError(f"counter must be an instance of {counter.__name__}, not the class")
+    if inspect.iscoroutinefunction(observe):
+        raise TypeError(f"{kind}.observe must not be async, since nothing would await it")
+    if not _takes_one_argument(observe):
+        raise TypeError(
+            f"{kind}.observe must take one argument, a ServedRequest. Replace "
+            "observe(method, template, path, headers, status) with observe(request), and read "
+            "request.method, .template, .path, .status, .caller and .seconds"
+        )
+
+
+def _takes_one_argument(function: Any) -> bool:
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        return False
+    except ValueError:  # Some functions written in C have no signature to check.
+        pass
+    return True
