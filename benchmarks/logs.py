@@ -1,7 +1,7 @@
-"""What a log call costs.
+"""Measures what labelling adds to the cost of a log call.
 
-Each contender has a process of its own, and is measured there against a bare call. In one process
-they would compete for the table of keys that all `LogRecord`s share, and the first would win.
+Each contender is measured against a bare call in a process of its own. All `LogRecord`s of a
+process share one small table of attribute names, which the first contender would otherwise fill.
 """
 
 import io
@@ -20,6 +20,7 @@ handler = logging.StreamHandler(io.StringIO())
 
 
 def _root_filter(**options: object) -> Undo:
+    """Put an AgentFilter on the root logger, and return a function that removes the filter."""
     unwrapped = logging.Logger.makeRecord
     logging.root.addFilter(AgentFilter(**options))
 
@@ -61,6 +62,7 @@ def rows() -> Iterator[Row]:
 
 
 def _measure(work: str) -> Row:
+    """Time the named contender against a bare log call, in this process."""
     name, set_up = CONTENDERS[work]
     logger = logging.getLogger(name)
     logger.setLevel(logging.INFO)

@@ -3,14 +3,16 @@ import json
 import logging
 import logging.config
 import logging.handlers
+import multiprocessing
 import os
 import pickle
 import queue
+import socket
 import sys
 
 import ecs_logging
 import pytest
-from support import CLAUDE_FIELDS, python
+from support import CLAUDE_FIELDS, python, run
 
 import agent_telemetry as at
 from agent_telemetry._labels import log_keys
@@ -238,6 +240,53 @@ def test_a_queued_record_pickles_without_us(logger):
     data = pickle.dumps(records.get())
     assert b"agent_telemetry" not in data.replace(__file__.encode(), b"")
     assert pickle.loads(data).ai_agent_name == "claude-code"
+
+
+def test_records_that_come_through_a_socket_keep_their_senders_agent(logger):
+    sender = """
+        import logging.handlers, agent_telemetry
+        logging.root.addHandler(logging.handlers.SocketHandler("127.0.0.1", {port}))
+        logging.warning("without a filter")
+        logging.root.addFilter(agent_telemetry.AgentFilter())
+        logging.warning("with a filter")
+    """
+    handler = logger.handlers[0]
+    handler.addFilter(AgentFilter(patch_logging=False))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        python(sender.format(port=server.getsockname()[1]), env={"AI_AGENT": "codex"})
+        with server.accept()[0] as connection, connection.makefile("rb") as stream:
+            while size := int.from_bytes(stream.read(4), "big"):
+                handler.handle(logging.makeLogRecord(pickle.loads(stream.read(size))))
+    assert [record.ai_agent_name for record in handler.buffer] == ["unknown", "codex"]
+
+
+WORKER_POOL = """
+import logging.handlers, multiprocessing, sys
+from agent_telemetry import AgentFilter
+
+def set_up_worker(queue):
+    logging.root.addFilter(AgentFilter())
+    logging.root.addHandler(logging.handlers.QueueHandler(queue))
+
+def work():
+    logging.getLogger("worker").warning("hello")
+
+if __name__ == "__main__":
+    context = multiprocessing.get_context(sys.argv[1])
+    queue = context.Queue()
+    pool = context.Pool(1, set_up_worker, [queue])
+    pool.apply(work)
+    print(queue.get().ai_agent_name)
+    pool.close()
+    pool.join()
+"""
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_a_workers_records_carry_the_agent_through_a_queue(method, tmp_path):
+    (program := tmp_path / "program.py").write_text(WORKER_POOL)
+    done = run(sys.executable, program, method, env={"AI_AGENT": "codex"})
+    assert done.stdout.strip() == "codex"
 
 
 def test_an_unpickled_filter_stamps_with_its_new_processs_agent():
