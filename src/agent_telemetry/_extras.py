@@ -1,4 +1,4 @@
-"""The error for a library that an extra would have installed."""
+"""A helpful error for an optional library that is not installed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
+    """Add the name of the extra to install to any ImportError that the block raises."""
     try:
         yield
     except ImportError as error:

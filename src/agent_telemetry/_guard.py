@@ -13,17 +13,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType, TracebackType
 
-_MAX_FAULTS = 16
+_MAX_RECORDED_ERRORS = 16
 _TAKES_STAR_ARGS = 0x04  # A flag of a function's code, without the cost of importing `inspect`.
-_told: set[str] = set()
+_printed_lines: set[str] = set()
 
 
 class Guard:
-    """`with guard("detecting"):` swallows an Exception, and never an exit or an interrupt.
+    """Swallows our internal errors, as in `with guard("detecting"):`.
 
-    What the program's signal handler raises passes through too.
+    The phrase says what we were doing, for the debug line. An exit, an interrupt and whatever the
+    program's signal handler raises all pass through.
 
-    The phrase says what we were doing. The test suite fails if `faults` is not empty.
+    `faults` lists where the swallowed errors came from. The test suite fails if that list is not
+    empty.
     """
 
     def __init__(self) -> None:
@@ -32,18 +34,21 @@ class Guard:
     def __call__(self, doing: str) -> "_Block":
         return _Block(doing)
 
-    def absorb(self, fault: Exception, doing: str) -> None:
-        """Swallow a caught error, unless it is a signal handler's.
+    def absorb(self, error: Exception, doing: str) -> None:
+        """Swallow a caught error, or raise it again if a signal handler raised it.
 
-        Code that runs for each log call or request calls this from a `try`, which is free.
+        Code that runs for each log call or request calls this from an `except` clause, because a
+        `try` is cheaper than a `with` block.
         """
-        reraise_if_from_signal(fault)
-        if len(self.faults) < _MAX_FAULTS:
-            self.faults.append(_origin(fault))
-        debug(doing, fault)
+        reraise_if_from_signal(error)
+        if len(self.faults) < _MAX_RECORDED_ERRORS:
+            self.faults.append(_origin(error))
+        debug(doing, error)
 
 
 class _Block:
+    """The `with` block that calling the guard returns."""
+
     def __init__(self, doing: str) -> None:
         self._doing = doing
 
@@ -58,25 +63,28 @@ class _Block:
         if isinstance(error, Exception) and not is_from_signal(error):
             guard.absorb(error, self._doing)
             return True
-        # The program's exception goes on, without our locals, which an error reporter would print.
+        # The exception is the program's, so it passes. Clear our locals, which reporters print.
         for above, frame in zip(frames := frames_of(traceback), frames[1:], strict=False):
             if is_handler(frame, above):  # From here on, the frames are the program's own.
                 break
             try:
                 frame.clear()
-            except RuntimeError:  # It still runs, so the host has raised this exception before.
+            except RuntimeError:  # A frame that still runs is the host's, from an earlier raise.
                 break
         return False
 
 
 def debug(doing: str, cause: BaseException | str) -> None:
-    """With AGENT_TELEMETRY_DEBUG=1, say once on stderr what went wrong. Text must be our own."""
+    """Print one line on stderr about what went wrong, if AGENT_TELEMETRY_DEBUG is set.
+
+    Each distinct line is printed once. A `cause` that is text must never hold a user's value.
+    """
     try:
         line = f"agent-telemetry: {doing}: {cause if isinstance(cause, str) else _origin(cause)}\n"
-        if line not in _told and is_set(os.environ.get("AGENT_TELEMETRY_DEBUG")):
-            _told.add(line)
+        if line not in _printed_lines and is_set(os.environ.get("AGENT_TELEMETRY_DEBUG")):
+            _printed_lines.add(line)
             if sys.__stderr__ and sys.stderr is sys.__stderr__:
-                # A line that failed and stayed in the buffer would make the exit code 120.
+                # Bypass the buffer: a failed line left there would make the exit code 120.
                 os.write(sys.__stderr__.fileno(), line.encode(errors="replace"))
             else:
                 sys.stderr.write(line)
@@ -85,7 +93,10 @@ def debug(doing: str, cause: BaseException | str) -> None:
 
 
 def _origin(error: BaseException) -> str:
-    """Its class and its place. Its message and its file's folder may hold a raw value."""
+    """Describe an error by its class, function, file name and line.
+
+    The error's message and the file's folder are left out, since either may hold a raw value.
+    """
     place = error.__traceback__
     if place is None:
         return type(error).__name__
@@ -97,15 +108,15 @@ def _origin(error: BaseException) -> str:
 
 
 def reraise_if_from_signal(error: BaseException) -> None:
-    """Raise a caught error again if it is a signal handler's. Call this before ignoring one."""
+    """Raise a caught error again if a signal handler raised it. Call this before ignoring it."""
     if is_from_signal(error):
         raise error
 
 
 class ignoring:  # noqa: N801 (it reads as `contextlib.suppress` does)
-    """A block that ignores these errors, unless a signal handler raised them.
+    """A `with` block that ignores the given errors, unless a signal handler raised them.
 
-    A time limit is often a TimeoutError, which `suppress(OSError)` would swallow.
+    A program's time limit is often a TimeoutError, which `suppress(OSError)` would swallow.
     """
 
     def __init__(self, *kinds: type[Exception]) -> None:
@@ -119,7 +130,7 @@ class ignoring:  # noqa: N801 (it reads as `contextlib.suppress` does)
 
 
 def is_from_signal(error: BaseException) -> bool:
-    """Whether a signal handler raised the error, or one that a library wrapped in it."""
+    """Whether a signal handler raised the error, or an earlier error that this error wraps."""
     frames = frames_of(error.__traceback__)
     if any(map(is_handler, frames[1:], frames)):
         return True
@@ -139,7 +150,10 @@ def frames_of(traceback: "TracebackType | None") -> "list[FrameType]":
 
 
 def is_handler(frame: "FrameType", above: "FrameType") -> bool:
-    """Whether the frame is a signal handler's, which gets a number and the frame above it."""
+    """Whether the frame belongs to a signal handler.
+
+    Python calls a handler with the signal's number and the interrupted frame, which is `above`.
+    """
     code, values = frame.f_code, frame.f_locals
     arguments = [values.get(name) for name in code.co_varnames[: code.co_argcount]]
     if code.co_flags & _TAKES_STAR_ARGS:
@@ -147,7 +161,8 @@ def is_handler(frame: "FrameType", above: "FrameType") -> bool:
         arguments += rest if isinstance(rest, tuple) else ()
     if any(each is above for each in arguments):
         return any(isinstance(each, int) for each in arguments)
-    # Some handlers delete their arguments. A program that has set one has loaded `signal`.
+    # Some handlers delete their arguments, so also compare with the installed handlers.
+    # A program that has installed a handler has already loaded `signal`.
     signal = sys.modules.get("signal")
     handlers = map(signal.getsignal, signal.valid_signals()) if signal else ()
     return any(getattr(handler, "__code__", None) is code for handler in handlers)

@@ -1,4 +1,4 @@
-"""The fixed values of fields and options. The core loads this only for a type checker."""
+"""The fixed values of fields and options, as types. Detection never loads this at run time."""
 
 from typing import Literal
 
@@ -7,7 +7,7 @@ Confidence = Literal["low", "medium", "high"]
 Format = Literal["otlp", "ndjson"]
 """How a Spool sends its events: as OTLP/HTTP log records in JSON, or one object a line."""
 Mode = Literal["agent", "harness"]
-"""A command in the agent's shell, or a hook or an MCP server that it started."""
+"""How an agent runs a process: as a command in its shell, or as a hook or an MCP server."""
 Operator = Literal["ci", "agent", "interactive", "unknown"]
 """Who is in charge of a process."""
 Parent = Literal["node", "python", "shell", "other"]

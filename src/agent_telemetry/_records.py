@@ -1,4 +1,9 @@
-"""The results that users see, and the frozen base class of every record."""
+"""The results that users see, and the frozen base class of every record.
+
+Modules that load at import also take `Any` and the Literal types from here. At run time those names
+are plain `object` and `str`, so that `typing` is not imported. All three parts share this file
+because each further module would slow the import.
+"""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +33,10 @@ MODES: tuple[Mode, ...] = ("agent", "harness")
 
 
 class _DataclassAttribute:
-    """Lets `dataclasses.replace`, `fields` and `asdict` take a record, at no cost until then."""
+    """An attribute that makes a record look like a dataclass, built on first use.
+
+    With these attributes, `dataclasses.replace`, `fields` and `asdict` accept a record.
+    """
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -49,7 +57,7 @@ class _DataclassAttribute:
 
 @dataclass_transform(frozen_default=True)
 class Record:
-    """Reads like a frozen dataclass, without the cost of importing `dataclasses`."""
+    """A base class that behaves like a frozen dataclass, without the slow `dataclasses` import."""
 
     if TYPE_CHECKING:
         _fields: ClassVar[dict[str, Any]]  # Each field's name and type.
@@ -60,7 +68,7 @@ class Record:
 
     def __init_subclass__(cls) -> None:
         cls._fields = cls._fields | cls.__annotations__
-        # Type checkers work this out for each class themselves.
+        # `setattr` hides the assignment from type checkers, which derive this name themselves.
         setattr(cls, "__match_args__", tuple(cls._fields))  # noqa: B010
 
     def __init__(self, *values: object, **named: object) -> None:
@@ -114,10 +122,10 @@ class _Signature:
 
 @dataclass_transform(frozen_default=True)
 class PublicRecord(Record):
-    """A record that users build. It checks its arguments, since no type checker may have."""
+    """A record that users may build, so its constructor checks the names of its arguments."""
 
     if TYPE_CHECKING:
-        _defaults: ClassVar[dict[str, object]]  # Every field, in order. None if it is required.
+        _defaults: ClassVar[dict[str, object]]  # Each field's default, or None if it has none.
     else:
         __signature__ = _Signature()
 
@@ -135,7 +143,7 @@ class PublicRecord(Record):
             del self, values, named, given  # Error reporters print a traceback's locals.
             names = ", ".join(name if name in required else f"[{name}]" for name in fields)
             raise TypeError(f"expected these fields, once each: {names}")
-        # Serialisers read `vars()`, so it holds every field.
+        # Serialisers read `vars()`, so the instance must store the defaults too.
         object.__setattr__(self, "__dict__", self._defaults | given)
 
 
@@ -199,7 +207,7 @@ class Detection(PublicRecord):
         do_not_track: Whether `DO_NOT_TRACK` is set.
         surface: Where the agent is used, or None when not known.
         sandboxed: True if an agent in the stack says that it has a sandbox, else None.
-        network_blocked: True if one says that it has blocked the network, else None.
+        network_blocked: True if such an agent says that it has blocked the network, else None.
     """
 
     agent: str | None = None
@@ -241,4 +249,5 @@ class Capabilities(PublicRecord):
 
 
 def operator_of(*, ci: bool, agent: bool, interactive: bool) -> Operator:
+    """Return who is in charge: CI comes first, then an agent, then a person at a terminal."""
     return "ci" if ci else "agent" if agent else "interactive" if interactive else "unknown"

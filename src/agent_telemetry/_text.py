@@ -1,33 +1,39 @@
-"""The small grammars that reading and deciding share: flags, names, versions and paths."""
+"""Small parsers for flags, names, versions and paths, which the whole package shares."""
 
 TRUE_WORDS = ("1", "true", "yes", "on")
 FALSE_WORDS = ("", "0", "false", "no", "off")
 _SLUG_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789-"
-_PYTHON_SUFFIXES = (".dev", ".post", "rc", "a", "b")  # Each has a number. The last comes first.
+# The suffixes of a Python version such as `1.0rc1.dev2`, in the order that they are stripped.
+_PYTHON_SUFFIXES = (".dev", ".post", "rc", "a", "b")
 # npm ships a native program as one package for each platform, such as `codex-linux-x64`.
 _PLATFORMS = ("-linux-", "-darwin-", "-win32-", "-windows-")
 
 
 def is_set(value: str | None) -> bool:
+    """Whether a variable has a value other than empty, `0`, `false`, `no` or `off`."""
     return value is not None and value.strip().lower() not in FALSE_WORDS
 
 
 def is_true(value: str | None) -> bool:
+    """Whether a variable's value is `1`, `true`, `yes` or `on`."""
     return value is not None and value.strip().lower() in TRUE_WORDS
 
 
 def is_name(text: str) -> bool:
-    """1 to 64 of `a-z0-9._-`."""
+    """Whether the text can be an agent's name: 1 to 64 characters of `a-z0-9._-`."""
     return 0 < len(text) <= 64 and not text.strip(_SLUG_CHARACTERS + "._")
 
 
 def is_slug(text: str) -> bool:
-    """1 to 64 of `a-z0-9-`, not starting with `-`."""
+    """Whether the text is 1 to 64 characters of `a-z0-9-`, and does not start with `-`."""
     return 0 < len(text) <= 64 and not text.strip(_SLUG_CHARACTERS) and text[0] != "-"
 
 
 def parse_version(text: str) -> str | None:
-    """One to three groups of 1 to 5 ASCII digits, less a leading `v` and any suffix."""
+    """Return the numbers of a version, such as `1.2.3` for `v1.2.3-beta`, or else None.
+
+    A version has one to three groups of 1 to 5 ASCII digits.
+    """
     version = text.strip().lower().removeprefix("v").partition("-")[0].partition("+")[0]
     for word in _PYTHON_SUFFIXES:
         release, _, number = version.rpartition(word)
@@ -39,12 +45,15 @@ def parse_version(text: str) -> str | None:
 
 
 def base_name(path: str) -> str:
-    """The last part of a path of any system, in lowercase and without `.exe`."""
+    """Return the last part of a POSIX or Windows path, in lowercase and without `.exe`."""
     return path.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
 
 
 def npm_package_of(path: str) -> tuple[str, str]:
-    """The innermost npm package that holds a path, less any platform suffix, and its folder."""
+    """Return the name and the folder of the innermost npm package that holds a path.
+
+    The name loses any platform suffix. Both strings are empty for a path outside `node_modules`.
+    """
     before, separator, inside = f"/{path}".rpartition("/node_modules/")
     if not separator:
         return "", ""

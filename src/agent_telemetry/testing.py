@@ -43,13 +43,17 @@ def override(**fields: Any) -> AbstractContextManager[Detection]:
     """
     conversation = fields.pop("conversation", None)
     if conversation is not None and not is_conversation_id(conversation):
-        del conversation  # It may be a raw id, and error reporters print a traceback's locals.
+        del conversation  # The value may be a raw id, and error reporters print locals.
         raise ValueError("conversation must be None or 16 lowercase hex digits")
     return _OverrideBlock(state.Override(_detection_of(fields), conversation))
 
 
 class _OverrideBlock:
-    """Not `contextmanager`, which is also a decorator that would hide a test class's tests."""
+    """The `with` block that `override` returns.
+
+    This is a class because a `contextmanager` also works as a decorator. Decorating a test class
+    with such a block would hide the class's tests.
+    """
 
     def __init__(self, override: state.Override) -> None:
         self._override = override
@@ -60,13 +64,13 @@ class _OverrideBlock:
         return self._override.detection
 
     def __exit__(self, *_: object) -> None:
-        # By identity, since blocks in different threads can end in any order.
+        # Find our own entry by identity, since blocks in different threads can end in any order.
         state.overrides.pop([id(each) for each in state.overrides].index(id(self._override)))
         state.refresh_active()
 
 
 def _detection_of(fields: dict[str, Any]) -> Detection:
-    """The given fields, checked, with the others filled in as detection would."""
+    """Check the given fields, and build a Detection with the other fields derived from them."""
     given = Detection(**fields)
     for field, choices in _CHOICES.items():
         if getattr(given, field) not in choices:
@@ -97,6 +101,7 @@ def _detection_of(fields: dict[str, Any]) -> Detection:
 
 
 def _known_name(name: object) -> str:
+    """Return the registry's spelling of an agent's name, or raise ValueError with the choices."""
     agent = state.registry.find(name) if isinstance(name, str) else None
     if agent is None and name != OTHER:
         choices = ", ".join(sorted(state.registry.agents))

@@ -1,4 +1,4 @@
-"""The command's arguments and exit status."""
+"""Parses the command's arguments, runs the command, and chooses its exit status."""
 
 from __future__ import annotations
 
@@ -17,15 +17,16 @@ from .._records import OTHER, RANK, Detection
 from . import render
 from .snapshot import WARNING, package_version, snapshot
 
-# These feed other programs, which need them with or without an agent.
+# These formats feed other programs, so they exit 0 with or without an agent.
 _FEEDS = {"otel": render.otel_attributes, "headers": render.headers}
 
 _CANNOT_WRITE = 74  # EX_IOERR in sysexits.h.
 _CLOSED_PIPE = 141  # What a shell reports for a command that SIGPIPE ended.
-_CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL)  # Windows gives the second.
+_CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL)  # Windows gives EINVAL.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, write its output, and return the exit status."""
     # The output is gathered first, because argparse hides a failed write, and because both it and
     # `print` fall back on the other stream when one is closed.
     with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
@@ -45,7 +46,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _write(text: str, stream: TextIO | None) -> OSError | None:
-    """Returns the failure, if any. A stream that was closed at the start is None."""
+    """Write the text to the stream, and return the error if the write failed.
+
+    The stream is None if it was already closed when Python started.
+    """
     if text and stream is not None:
         try:
             # An unbuffered stream ignores a partial write. `print` writes the last newline
@@ -59,6 +63,7 @@ def _write(text: str, stream: TextIO | None) -> OSError | None:
 
 
 def _run(argv: Sequence[str] | None) -> int:
+    """Do what the arguments ask, print the result, and return the exit status."""
     parser = _parser()
     args = parser.parse_args(argv)
     if args.version:
@@ -92,6 +97,10 @@ def _run(argv: Sequence[str] | None) -> int:
 
 
 def _check(spelling: str, found: Detection, parser: argparse.ArgumentParser) -> bool:
+    """Answer `--check`: whether the named agent, or `any` agent, was found.
+
+    An unknown name is a usage error, whose message suggests the nearest known name.
+    """
     if spelling == "any":
         return bool(found)
     agent = state.registry.find(spelling)

@@ -1,4 +1,4 @@
-"""The command's output, as text."""
+"""Formats the command's output as text or JSON."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from .variables import condition, variable_parts
 
 
 def line(found: Detection) -> str:
+    """Summarise a Detection in one line, which is the command's default output."""
     if found:
         mode = f"({found.mode})" if found.mode else None
         name = " ".join(filter(None, (found.agent, found.version, mode)))
@@ -42,6 +43,7 @@ def headers(found: Detection) -> str:
 
 
 def explanation(verdict: Verdict) -> str:
+    """Format the output of `--explain`: the summary, a row for each claim, and any notes."""
     found = verdict.detection
     rows = [
         (clue.agent, clue.confidence, f"{clue.source}:{clue.signal}", _fate(clue, verdict))
@@ -74,6 +76,7 @@ def _why_no_claims(verdict: Verdict) -> str:
 
 
 def _fate(clue: Clue, verdict: Verdict) -> str:
+    """Say whether a clue won, lost or was lowered, and why."""
     found = verdict.detection
     if clue.lowered_because:
         return f"lowered: {clue.lowered_because}"
@@ -110,6 +113,7 @@ def agents_json(agents: Sequence[Agent]) -> str:
 
 
 def _markers(agent: Agent) -> list[dict[str, object]]:
+    """List an agent's markers for the JSON output, the most confident first."""
     return [
         {"confidence": confidence, "conditions": [*map(condition, variable_parts([marker]))]}
         for confidence in reversed(RANK)
@@ -118,5 +122,6 @@ def _markers(agent: Agent) -> list[dict[str, object]]:
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:
+    """Lay out rows of text in aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,4 +1,7 @@
-"""A case for a bug report: names of variables and executables, and no value of the user's."""
+"""Builds the test case that `--snapshot` prints for a bug report.
+
+The case names variables and executables, and holds none of the user's own values.
+"""
 
 from __future__ import annotations
 
@@ -27,6 +30,7 @@ _SHORTEST_PREFIX = 3
 
 
 def snapshot(readings: Readings, found: Detection, registry: Registry) -> dict[str, object]:
+    """Describe this run in the format of the cases in tests/cases."""
     executables = [base_name(process.exe or "") for process in readings.ancestors]
     return {
         "id": "snapshot",
@@ -45,13 +49,14 @@ def snapshot(readings: Readings, found: Detection, registry: Registry) -> dict[s
 
 
 def package_version() -> str | None:
-    """None for a copy that was not installed, such as one inside another project."""
+    """Return this package's installed version, or None for a copy that was never installed."""
     from importlib.metadata import distributions  # Too costly for every run of the command.
 
     return next((each.version for each in distributions(name="agent-telemetry")), None)
 
 
 def shown_variables(readings: Readings, registry: Registry) -> dict[str, str]:
+    """Pick the variables that may belong to an agent, and redact all but flags and known values."""
     agents = (*registry.agents.values(), ANY_AGENT)
     markers = variable_parts(CI_PROVIDERS)
     known = {"CI", *DECLARATIONS}
@@ -78,7 +83,7 @@ def shown_variables(readings: Readings, registry: Registry) -> dict[str, str]:
 
 
 def _program_stems(readings: Readings) -> set[str]:
-    """The first word of each name that an ancestor's program goes by. No shell or interpreter."""
+    """Return the first word of each ancestor's program name, except shells and interpreters."""
     names: list[str | None] = []
     for program in map(program_of, readings.ancestors):
         package, _ = npm_package_of(program.path)
@@ -90,11 +95,16 @@ def _program_stems(readings: Readings) -> set[str]:
 
 
 def _first_word(name: str) -> str:
+    """Return a name's first run of letters and digits, in capitals."""
     return re.split("[^A-Z0-9]", name.upper().lstrip("@._"))[0]
 
 
 def _starts_like(variable: str, stems: set[str]) -> bool:
-    """`kilo` is like KILOCODE_VERSION, and `kilocode` like KILO_PID. `pi` is not like PIP_USER."""
+    """Whether a variable's first word resembles the first word of an ancestor program's name.
+
+    The program `kilo` resembles KILOCODE_VERSION, and `kilocode` resembles KILO_PID. `pi` is too
+    short to resemble PIP_USER.
+    """
     word = _first_word(variable)
     pairs = (sorted((word, stem), key=len) for stem in stems)
     return word in stems or any(

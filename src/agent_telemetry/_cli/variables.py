@@ -1,4 +1,4 @@
-"""The variables that an entry of the registry names, and what its markers ask of them."""
+"""Lists the variables that a registry entry names, for `--snapshot` and `agents --format json`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ _OPERATORS = {"*": "contains", "/": "folders"}
 
 
 def markers_by_field(agent: Agent) -> dict[str, list[Marker]]:
-    """Every marker of an entry, under the name of the field that holds it."""
+    """Return all the markers of a registry entry, grouped by the field that holds them."""
     fields = (
         "high",
         "medium",
@@ -33,19 +33,19 @@ def markers_by_field(agent: Agent) -> dict[str, list[Marker]]:
 
 
 def plain_variables(agent: Agent) -> list[str]:
-    """The variables that an entry names outside its markers."""
+    """Return the variables that an entry names outside its markers, such as `version_env`."""
     names = (agent.pid_env, agent.path_env, *agent.version_env, *agent.conversation_env)
     return [name for name in (*names, *agent.borrows) if name]
 
 
 def variable_parts(markers: Iterable[Marker]) -> list[str]:
-    """The markers taken apart, without the parts that are about a command line."""
+    """Split markers into single conditions, and keep only the conditions on variables."""
     parts = (part for each in markers for part in ([each] if isinstance(each, str) else each))
     return [part for part in parts if not part.startswith(("-", "!", "command:"))]
 
 
 def condition(part: str) -> dict[str, str | None]:
-    """One part of a marker, for a program that does not know our syntax."""
+    """Spell out one condition as a variable, a kind of match and a value, for the JSON output."""
     name, equals, value = part.partition("=")
     if not equals:
         match = "flag" if name.endswith("?") else "set"

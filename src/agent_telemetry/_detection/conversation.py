@@ -20,17 +20,23 @@ def conversation_id() -> str | None:
 
 
 def declared_conversation_id() -> str | None:
-    """The same, but never from a process, whose id joins nothing that the agent sends."""
+    """Return the hash of the agent's own conversation id, or None if the agent sets no id.
+
+    Unlike `conversation_id`, this never falls back on the agent's process. An id made from a
+    process would match no id that the agent itself sends.
+    """
     return _conversation(lambda: None)
 
 
 def hashed_id(agent: str, raw_id: str) -> str:
-    from .._digest import short_hash  # Loaded on first use: a run with no id needs none.
+    """Hash an agent's raw conversation id into 16 hex digits."""
+    from .._digest import short_hash  # Loaded late, since many runs have no id to hash.
 
     return short_hash(f"agent-telemetry:{agent}:{raw_id}")
 
 
 def _conversation(fallback: Callable[[], str | None]) -> str | None:
+    """Return the current conversation id. `fallback` gives a raw id if the agent sets none."""
     found = state.current()
     if found.agent is None or found.do_not_track:
         return None
@@ -42,15 +48,19 @@ def _conversation(fallback: Callable[[], str | None]) -> str | None:
 
 
 def _hashed_own_id(agent: str, fallback: Callable[[], str | None]) -> str | None:
-    """A function of its own, so that the guard can clear the raw id from a traceback."""
+    """Read the raw id from the agent's variables, or else from `fallback`, and hash it.
+
+    This is a separate function so that the guard can clear the raw id from a traceback.
+    """
     values = map(os.environ.get, state.registry.entry(agent).conversation_env)
     raw_id = next(filter(is_set, values), None) or fallback()
     return None if raw_id is None else hashed_id(agent, raw_id)
 
 
 def _launch_id() -> str | None:
+    """Return a raw id for this launch of the agent, or None if the agent is not an ancestor."""
     if state.agent_pid is None:
         return None
-    from .machine.launch_id import launch_id  # Loaded on first use: many agents have an id.
+    from .machine.launch_id import launch_id  # Loaded late: many agents set their own id.
 
     return launch_id(state.agent_pid)

@@ -1,4 +1,7 @@
-"""Detecting afresh, from this process or from given readings. No error repeats an argument."""
+"""The public `detect` function, and the checks of its arguments.
+
+No error message repeats an argument, since an argument may hold secrets.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from .._guard import guard
 from .._records import RANK, Confidence, Detection, Process
 from . import state
-from .decision import details, ordering, rules  # noqa: F401 (so that a pure call opens no file)
+from .decision import details, ordering, rules  # noqa: F401 (so that no call has to import them)
 from .decision.evidence import Readings
 from .decision.resolve import resolve
 from .machine.this_process import copy_environment
@@ -23,8 +26,8 @@ def detect(
 ) -> Detection:
     """Detect afresh, without changing `current()`.
 
-    Given `environ`, it reads nothing from the machine. Without, what you leave out is read from
-    this process.
+    If you pass `environ`, nothing is read from the machine. Otherwise, whatever you leave out is
+    read from this process.
 
     Args:
         environ: The variables to go by.
@@ -61,6 +64,7 @@ def detect(
 def _argument_error(
     environ: object, ancestors: object, terminals: tuple[object, ...], minimum: object
 ) -> Exception | None:
+    """Return the error for the first wrong argument of `detect`, or None if all are right."""
     if environ is not None and not (
         isinstance(environ, dict)
         and all(isinstance(part, str) for item in environ.items() for part in item)
@@ -81,6 +85,7 @@ def _argument_error(
 
 
 def _is_process(process: object) -> bool:
+    """Whether the object is a Process whose fields all have the right types."""
     return (
         isinstance(process, Process)
         and isinstance(process.argv, tuple | list)

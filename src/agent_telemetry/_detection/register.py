@@ -1,4 +1,4 @@
-"""In-house agents."""
+"""The public `register` function, which adds an in-house agent to the registry."""
 
 from __future__ import annotations
 
@@ -67,7 +67,11 @@ def register(
 
 
 def _including(registry: Registry, new: Agent) -> Registry:
-    """A copy with that agent at the end, or in its namesake's place, with its name and aliases."""
+    """Return a copy of the registry that includes the new agent.
+
+    An agent that replaces a namesake takes the namesake's place, spelling and aliases. Any other
+    agent goes at the end.
+    """
     old = registry.find(new.name)
     if old is None or fold(old.name) != fold(new.name):
         return Registry((*registry.agents.values(), new))
@@ -76,6 +80,7 @@ def _including(registry: Registry, new: Agent) -> Registry:
 
 
 def _strings(argument: str, values: Iterable[str]) -> tuple[str, ...]:
+    """Return the values as a tuple, or raise TypeError if they are not a collection of strings."""
     is_collection = hasattr(values, "__iter__") and not isinstance(values, str | dict)
     items = tuple(values) if is_collection else ()
     if not is_collection or not all(isinstance(item, str) for item in items):
@@ -84,6 +89,7 @@ def _strings(argument: str, values: Iterable[str]) -> tuple[str, ...]:
 
 
 def _can_match(marker: str) -> bool:
+    """Whether a marker is well formed, so that some value of its variable could match it."""
     name, equals, text = marker.partition("=")
     if not equals:
         return _is_variable(name)

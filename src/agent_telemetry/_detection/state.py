@@ -1,4 +1,7 @@
-"""What this process knows, and the package's functions that ask for it."""
+"""The Detection of this process: how it is made, where it is kept, and the functions that ask.
+
+`examine` is where reading the machine and deciding meet. Start there to follow a detection.
+"""
 
 import os
 
@@ -15,7 +18,7 @@ from .registry.lookup import Registry
 
 
 class Override(Record):
-    """What a `testing.override` block shows."""
+    """The Detection and the conversation id that one `testing.override` block shows."""
 
     detection: Detection
     conversation: str | None
@@ -23,13 +26,14 @@ class Override(Record):
 
 registry = Registry(AGENTS)
 detected = Detection()  # What the machine showed.
-agent_pid: int | None = None  # The process of that Detection's agent, if it is an ancestor.
-overrides: list[Override] = []  # One for each open block.
+agent_pid: int | None = None  # The detected agent's process id, if the agent is an ancestor.
+overrides: list[Override] = []  # One for each open `testing.override` block.
 active = detected  # The newest override, or else `detected`. Every log call reads it.
-_opted_out = (active, active._replace(do_not_track=True))  # An `active`, and its opted-out copy.
+_opted_out = (active, active._replace(do_not_track=True))  # A cache for `current()`.
 
 
 def detect_afresh() -> None:
+    """Examine this process, and keep the result for `current()`."""
     global detected, agent_pid
     with guard("detecting"):
         verdict = examine(registry, "medium")
@@ -38,12 +42,15 @@ def detect_afresh() -> None:
 
 
 def examine(registry: Registry, minimum: Confidence, **given: object) -> Verdict:
-    """The verdict on this process, with any given readings in place of its own."""
+    """Read the machine and decide which agent runs this process.
+
+    Any fields of Readings in `given` replace what was read.
+    """
     verdict = resolve(read_machine(registry)._replace(**given), registry, minimum)
     found, winner = verdict.detection, verdict.winner
     if found and not found.version and winner and winner.programs:
         with guard("reading the agent's version"):
-            # Loaded on first use: the best known agents say their version.
+            # Loaded late, since the best known agents state their version in a variable.
             from .machine.installed import installed_version
 
             version = installed_version(winner.agent, [program.path for program in winner.programs])
@@ -52,6 +59,7 @@ def examine(registry: Registry, minimum: Confidence, **given: object) -> Verdict
 
 
 def read_machine(registry: Registry) -> Readings:
+    """Read this process's variables, ancestors and terminals, and look for the agents' files."""
     environ = copy_environment(os.environ)
     return Readings(
         environ=environ,
@@ -65,6 +73,7 @@ def read_machine(registry: Registry) -> Readings:
 
 
 def refresh_active() -> None:
+    """Point `active` at the newest override's Detection, or at `detected` if no block is open."""
     global active
     active = [detected, *(override.detection for override in overrides)][-1]
 
@@ -73,8 +82,9 @@ def current() -> Detection:
     """Who drives this process.
 
     Returns:
-        The Detection made at import, or after the last `register`. Inside `testing.override`, that
-        one's. Its `do_not_track` is also true if the variable was set later, as from a `.env` file.
+        The Detection made at import, or after the last `register`. Inside `testing.override`, the
+        block's Detection. `do_not_track` is also true if `DO_NOT_TRACK` was set after the import,
+        as from a `.env` file.
     """
     global _opted_out
     found = active
@@ -138,7 +148,7 @@ def capabilities(name: str | None = None) -> Capabilities:
 
 
 def registry_name(name: object) -> str:
-    """The registry's name for a name or an alias. An unknown name is only put in lower case."""
+    """Return the registry's name for a name or an alias, or an unknown name in lowercase."""
     if not isinstance(name, str):
         raise TypeError(f"name must be a string or None, not {type(name).__name__}")
     agent = registry.find(name)

@@ -1,1 +1,1 @@
-"""Deciding: from facts to a Detection. Nothing here reads the machine. Start at `resolve`."""
+"""Turns readings into a Detection, without touching the machine. Start at `resolve.py`."""

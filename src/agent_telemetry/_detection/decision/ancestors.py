@@ -1,4 +1,4 @@
-"""Which ancestors are agents, and which are apps: by their program, script, package or path."""
+"""Recognises agents and apps among the ancestors, by program, script, package or path."""
 
 from ..._records import Process
 from ..._text import base_name, npm_package_of, parse_version
@@ -15,14 +15,17 @@ from .programs import (
     script_run_by,
 )
 
-# The folders of a macOS app that hold the app itself. It keeps its agent in `Resources`.
+# The folders of a macOS app that hold the app itself. A bundled agent is in `Resources`.
 _APP_FOLDERS = ("macos", "frameworks", "helpers")
 
 
 def name_ancestors(
     processes: tuple[Process, ...], environ: Environment, marked: set[str], registry: Registry
 ) -> list[Ancestor]:
-    """`marked` holds the agents whose variables are set."""
+    """Label each process with the agent or the app that it runs, if any.
+
+    `marked` holds the names of the agents whose variables are set.
+    """
     by_pid = {
         environ.get(agent.pid_env, "").strip(): agent.name
         for agent in map(registry.entry, marked)
@@ -40,6 +43,7 @@ def name_ancestors(
 
 
 def tree_clues(ancestors: list[Ancestor]) -> list[Clue]:
+    """Return one medium clue for each agent among the ancestors."""
     names = dict.fromkeys(ancestor.agent for ancestor in ancestors)
     return [Clue(name, "medium", "process", name, "tree") for name in names if name]
 
@@ -62,6 +66,7 @@ def arguments_matter(process: Process, registry: Registry) -> bool:
 def _identify(
     process: Process, environ: Environment, marked: set[str], registry: Registry
 ) -> Agent | App | None:
+    """Return the agent or the app that a process runs, or None if it runs neither."""
     program = program_of(process)
     agent = _agent_installed_at(program, registry)
     if agent is None and (app := _app_running(process, program) or _app_by_its_title(process)):
@@ -75,7 +80,7 @@ def _identify(
 
 
 def _agent_installed_at(program: Program, registry: Registry) -> Agent | None:
-    """By where the file lies: in an npm package, as a known script, or in a version's folder."""
+    """Find an agent by the program's path: an npm package, a known script or a version folder."""
     if agent := registry.by_package.get(npm_package_of(program.path)[0]):
         return agent
     path = program.path.lower().removesuffix(".exe")
@@ -96,6 +101,7 @@ def _agent_installed_at(program: Program, registry: Registry) -> Agent | None:
 def _agent_called(
     program: Program, environ: Environment, marked: set[str], registry: Registry
 ) -> Agent | None:
+    """Find an agent by the program's name. A doubtful name also needs a variable of the agent."""
     candidates = [
         (name, agent)
         for name in (*program.native_names, program.launcher, program.script, program.invoked_as)
@@ -113,14 +119,19 @@ def _agent_called(
 
 
 def _ships_as(agent: Agent, interpreter: str | None) -> bool:
-    """Anyone may call a script `droid`. Of an in-house agent, we cannot know how it ships."""
+    """Whether the agent is published in the language that this interpreter runs.
+
+    Anyone may call a script `droid`, so a script in another language is not the agent. An in-house
+    agent always passes, since we cannot know its language.
+    """
     packages = {"node": agent.npm, "python": agent.pypi}
     return interpreter is None or bool(packages.get(interpreter)) or agent.tier == "registered"
 
 
 def _name_is_enough(name: str, agent: Agent, program: Program) -> bool:
+    """Whether the program's name identifies the agent without any second signal."""
     if name == program.launcher:
-        # The agent's own packages were matched already, so any other only shares its name.
+        # The agent's own packages were matched already, so another package is a namesake.
         # After a title has replaced the script, the path is only the interpreter's.
         is_in_another = program.invoked_as and npm_package_of(program.path)[0] not in ("", ".bin")
         return not is_in_another or agent.tier == "registered"
@@ -129,7 +140,7 @@ def _name_is_enough(name: str, agent: Agent, program: Program) -> bool:
 
 
 def _app_by_its_title(process: Process) -> App | None:
-    """For a process whose executable may not be read."""
+    """Find an app by the process's title or name, when its executable cannot be read."""
     if process.exe:
         return None
     if process.argv:
@@ -141,13 +152,14 @@ def _app_by_its_title(process: Process) -> App | None:
 
 
 def _app_running(process: Process, program: Program) -> App | None:
+    """Find the app that a process runs, by its macOS bundle, its program's name or its path."""
     before, _, inside = (process.exe or "").lower().partition(".app/contents/")
     if inside.startswith(_APP_FOLDERS) and (app := APP_BY_BUNDLE.get(base_name(before))):
         return app
     path = program.path.lower()
     # The process's own name counts only if its executable is not known: a script can set it.
     native = None if program.interpreter else base_name(process.exe or process.name)
-    if native and native.startswith("."):  # Wrapped by Nix. An app has no target in its name.
+    if native and native.startswith("."):  # A leading dot marks a Nix wrapper.
         native = program_name(native)
     for name in (native, program.launcher, None if path else program.invoked_as):
         if name and (app := APP_BY_PROGRAM.get(name.partition(" helper")[0])):
@@ -156,6 +168,7 @@ def _app_running(process: Process, program: Program) -> App | None:
 
 
 def _app_installed_at(path: str, arguments: tuple[str, ...]) -> App | None:
+    """Find an app by the end of the program's path, and by any argument that the app needs."""
     folder, _, file = path.rpartition("/")
     last = "/" + file.partition(".")[0]
     for pattern, app in APP_BY_PATH.items():
@@ -167,6 +180,7 @@ def _app_installed_at(path: str, arguments: tuple[str, ...]) -> App | None:
 
 
 def _ends_like(folder: str, pattern: str) -> bool:
+    """Whether the folder's last parts match the pattern, in which a part may end in `*`."""
     parts = pattern.split("/")
     names = folder.split("/")[-len(parts) :]
     return len(names) == len(parts) and all(

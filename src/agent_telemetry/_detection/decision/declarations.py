@@ -1,4 +1,4 @@
-"""What is said outright: an agent's name in `AI_AGENT` or `AGENT`, and our own switches."""
+"""Reads declarations, which name an agent in `AI_AGENT`, `AGENT` or one of our own switches."""
 
 from ..._records import MODES, OTHER
 from ..._text import TRUE_WORDS, is_name, is_set, is_slug, is_true, parse_version
@@ -9,7 +9,7 @@ from .evidence import Clue, Environment
 SWITCHES = ("AGENT_TELEMETRY_AGENT", "FLY_INVOKED_BY")  # The first outranks the second.
 DECLARATIONS = (*SWITCHES, "AI_AGENT", "AGENT")
 # fmt: off
-# Beside the false flags, these say that there is no agent. They are written without separators.
+# These words, like `0` and `false`, mean that there is no agent. Separators are left out.
 _WORDS_FOR_NO = (
     "n", "f", "na", "nil", "null", "none", "nope", "not", "never", "nobody", "noone", "nothing",
     "noagent", "noai", "disable", "disabled", "deactivate", "deactivated", "inactive", "notenabled",
@@ -20,19 +20,23 @@ _WORDS_FOR_NO = (
 
 
 def forces_no_agent(environ: Environment) -> bool:
+    """Whether the user has set `AGENT_TELEMETRY_AGENT=none`."""
     return environ.get("AGENT_TELEMETRY_AGENT", "").strip().lower() == "none"
 
 
 def allows_tree(environ: Environment) -> bool:
+    """Whether we may use the process tree, which `AGENT_TELEMETRY_PROCESS_TREE=0` forbids."""
     switch = environ.get("AGENT_TELEMETRY_PROCESS_TREE", "").strip()
     return not switch or is_set(switch)
 
 
 def asks_for_declared_names(environ: Environment) -> bool:
+    """Whether the user wants unregistered names reported as declared, instead of as `other`."""
     return is_true(environ.get("AGENT_TELEMETRY_DECLARED_NAMES"))
 
 
 def declared_clues(environ: Environment, registry: Registry) -> list[Clue]:
+    """Return a clue for each variable that declares an agent."""
     names_pass = asks_for_declared_names(environ)
     clues = (
         _clue_in(variable, environ[variable], names_pass, registry)
@@ -43,7 +47,11 @@ def declared_clues(environ: Environment, registry: Registry) -> list[Clue]:
 
 
 def _clue_in(variable: str, value: str, names_pass: bool, registry: Registry) -> Clue | None:
-    # `lower` turns a few letters, such as the Kelvin sign, into ASCII: spoil those first.
+    """Turn one declaring variable into a clue, or return None if its value declares no agent.
+
+    With `names_pass`, an unregistered name is kept instead of becoming `other`.
+    """
+    # `lower` turns a few letters, such as the Kelvin sign, into ASCII, so replace those first.
     text = value.strip().encode("ascii", "replace").decode().lower()
     name, version, mode = split_declaration(text, registry)
     agent = registry.find(name) if is_name(name) else None
@@ -61,7 +69,8 @@ def _clue_in(variable: str, value: str, names_pass: bool, registry: Registry) ->
         mode=next((known for known in MODES if known == mode), None),
         is_flag=is_flag,
     )
-    # A setting is low from the start, so that it neither confirms a process nor explains `CI`.
+    # A value that may be a program's setting is lowered here, before the rules run. Otherwise
+    # the value could confirm an ancestor as an agent, or make `CI` look like the agent's own.
     if variable == "AGENT" and not (is_flag or names_pass or (agent and agent.sets_name)):
         reason = "programs use this variable for their own ends, and no agent sets it to this name"
         return clue._replace(confidence="low", lowered_because=reason)
@@ -74,7 +83,11 @@ def _clue_in(variable: str, value: str, names_pass: bool, registry: Registry) ->
 
 
 def _names_a_model(agent: Agent | None, name: str, version: str, mode: str) -> bool:
-    """A registered name is an agent, unless it only starts a model's, as in `claude_3_opus`."""
+    """Whether a declaration names a model or a model's provider, and not an agent.
+
+    A registered name is an agent, unless the name only begins a model's name, as in
+    `claude_3_opus`.
+    """
     if agent and (mode in MODES or not (version or mode)):
         return False
     from ..registry.models import is_model_or_provider  # Most runs never need it.
@@ -86,14 +99,14 @@ def _names_a_model(agent: Agent | None, name: str, version: str, mode: str) -> b
 
 
 def split_declaration(text: str, registry: Registry) -> tuple[str, str, str]:
-    """Name, version and mode, from `name@version`, `name/version/mode` or `name_version_mode`."""
+    """Split `name@version`, `name/version/mode` or `name_version_mode` into its three parts."""
     if "@" in text or "/" in text:
         name, version, mode, *_ = [*text.replace("@", "/").split("/", 3), ""]
         return name, version, mode
     if "_" not in text or text in registry.agents:
         return text, "", ""
 
-    # Names hold underscores too, so a split needs a sign: a version, or a known name.
+    # Names hold underscores too, so split only at a version or after a known name.
     words = text.split("_")
     for index, word in enumerate(words[1:], 1):
         if starts_like_version(word):
@@ -107,6 +120,7 @@ def split_declaration(text: str, registry: Registry) -> tuple[str, str, str]:
 
 
 def declares_an_agent(name: str) -> bool:
+    """Whether a name is well formed, and is not a word for "no" such as `off` or `disabled`."""
     return is_name(name) and is_set(fold(name)) and fold(name) not in _WORDS_FOR_NO
 
 

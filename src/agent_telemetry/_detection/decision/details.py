@@ -1,4 +1,4 @@
-"""What is known of the winning agent: its version, and the facts in its registry entry."""
+"""Describes the winning agent: its confidence, version, mode, surface and `headless` field."""
 
 from ..._records import OTHER, RANK, Detection, Mode, Record, Surface
 from ..._text import npm_package_of, parse_version
@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 
 
 class Winner(Record):
-    """The innermost agent, with its own evidence and none of an outer agent's."""
+    """The innermost agent, with only the evidence that belongs to that agent."""
 
     agent: Agent
     clues: list[Clue]
     environ: Environment
-    programs: list[Program]  # What its own processes run, nearest first.
-    pid: int | None  # Of the outermost of those, which lasts as long as the agent does.
-    host: Ancestor | None  # The parent of that process. With no process, the nearest app.
+    programs: list[Program]  # What the agent's processes run, nearest first.
+    pid: int | None  # The agent's outermost process, which lasts as long as the agent does.
+    host: Ancestor | None  # That process's parent, or the nearest app if there is no process.
     is_nested_in_itself: bool
 
     def __repr__(self) -> str:
@@ -31,6 +31,7 @@ class Winner(Record):
 
 
 def winner_of(evidence: Evidence, order: Order) -> Winner:
+    """Pick the innermost agent, and collect its own clues and processes."""
     name = order.agents[-1]
     clues = [clue for clue in evidence.clues if clue.agent == name]
     if name == OTHER:  # Two declarations of unregistered names may be two agents.
@@ -51,6 +52,7 @@ def winner_of(evidence: Evidence, order: Order) -> Winner:
 
 
 def describe_agent(found: Detection, winner: Winner, order: Order) -> Detection:
+    """Return the Detection with the fields about the winning agent filled in."""
     best = max(winner.clues, key=lambda clue: RANK[clue.confidence])
     # Two kinds of evidence corroborate each other. A switch is one more declaration.
     kinds = {"declaration" if clue.kind == "switch" else clue.kind for clue in winner.clues}
@@ -74,20 +76,27 @@ def describe_agent(found: Detection, winner: Winner, order: Order) -> Detection:
 def _nearest_processes(
     agent: Agent, ancestors: list[Ancestor]
 ) -> tuple[list[Ancestor], Ancestor | None]:
-    """The agent's processes and their host. A process further out belongs to another run of it."""
+    """Return the agent's nearest unbroken series of processes, and the process above them.
+
+    Any process of the same agent further up belongs to another run of that agent.
+    """
     own: list[Ancestor] = []
     for ancestor in ancestors:
         if ancestor.agent == agent.name:
             own.append(ancestor)
             if has_arguments(program_of(ancestor.process), agent.shared_service, agent):
-                break  # Above it is whichever client came first, which need not be ours.
+                break  # A shared service's parent is its first client, which may not be ours.
         elif own or ancestor.app:
             return own, ancestor
     return own, None
 
 
 def _read_fact(fact: "dict[Value | None, Markers] | None", winner: Winner) -> "Value | None":
-    """The first value with a marker that holds: by variables alone, then with each command line."""
+    """Return the value of a registry fact, such as `headless`, for this run.
+
+    The answer is the first value with a marker that holds. The variables are tried alone first, and
+    then together with each of the agent's command lines.
+    """
     if fact is None:
         return None
     for arguments in ((), *_command_lines(winner)):
@@ -98,6 +107,7 @@ def _read_fact(fact: "dict[Value | None, Markers] | None", winner: Winner) -> "V
 
 
 def _command_lines(winner: Winner) -> list[tuple[str, ...]]:
+    """Return the options and the subcommand of each of the agent's own processes, as markers."""
     agent = winner.agent
     # A helper, such as a sandbox, runs under another name and has arguments of its own.
     return [
@@ -109,16 +119,17 @@ def _command_lines(winner: Winner) -> list[tuple[str, ...]]:
 
 
 def _mode_of(winner: Winner) -> Mode | None:
+    """Return the mode that a declaration states, or else the mode that the agent's markers show."""
     for clue in winner.clues:
         if clue.mode:
             return clue.mode
-    # An outer run of the same agent may have set the marker, and the inner one left it standing.
+    # If the agent runs inside itself, the marker may be left over from the outer run.
     return None if winner.is_nested_in_itself else _read_fact(winner.agent.mode, winner)
 
 
 def _surface_of(winner: Winner) -> Surface | None:
-    """What its variables or arguments say, unless the program that drives it shows more."""
-    # The outermost process is the one that was started. An inner one may be its own server.
+    """Return where the agent is used, from its variables, its arguments or its parent program."""
+    # Use the outermost process, since an inner process may be a server that the agent started.
     started = winner._replace(programs=winner.programs[-1:])
     said = _read_fact(winner.agent.surface, started) or _read_fact(ANY_AGENT.surface, started)
     if said is not None and said != "sdk" and said != "server":
@@ -133,26 +144,34 @@ def _surface_of(winner: Winner) -> Surface | None:
 
 
 def _surface_of_driver(winner: Winner, is_its_command: bool) -> Surface | None:
+    """Return the surface of the ACP adapter or the app that drives the agent, or None."""
     if _has_acp_adapter(winner):
         return "editor"
     app = winner.host.app if winner.host else None
     if app is None:
         return None
     if not winner.programs:
-        # No process shows who started it, so an app counts only for the agent that is built in.
+        # The agent has no process, so the app counts only if the agent is built into the app.
         return app.kind if winner.agent.name in (app.name, app.runs) else None
     was_typed_in_terminal = is_its_command and app.kind == "editor"
     return None if was_typed_in_terminal else app.kind
 
 
 def _is_its_own_command(winner: Winner) -> bool:
-    """Not a script of its package that another program runs, and not a title with no arguments."""
+    """Whether the agent was started by its own command, such as `claude`.
+
+    Another script of the agent's package does not count. Nor does a process whose title has
+    overwritten its arguments.
+    """
     names = winner.agent.programs + winner.agent.shared_programs
     return any((each.invoked_as or "").partition(".")[0] in names for each in winner.programs)
 
 
 def _has_acp_adapter(winner: Winner) -> bool:
-    """Editors reach an agent over the Agent Client Protocol. Its adapters are called `NAME-acp`."""
+    """Whether the agent or its parent is an adapter for the Agent Client Protocol (ACP).
+
+    Editors reach agents through such adapters, which are called `NAME-acp`.
+    """
     parent = [program_of(winner.host.process)] if winner.host else []
     return any(
         name and name.endswith("-acp")
@@ -162,7 +181,7 @@ def _has_acp_adapter(winner: Winner) -> bool:
 
 
 def _version_of(winner: Winner) -> str | None:
-    """From a declaration, else a variable, else a folder in the path of the executable."""
+    """Return the agent's version from a declaration, a variable or its executable's path."""
     agent = winner.agent
     texts = [clue.version for clue in winner.clues]
     texts += [winner.environ.get(variable) for variable in agent.version_env]

@@ -1,4 +1,4 @@
-"""What the rules work on: the readings, and the clues and ancestors found in them."""
+"""The records that the rules work on: the readings, and the clues and ancestors found there."""
 
 from ..._records import Confidence, Mode, Process, Record, Source
 from ..registry.entry import App
@@ -13,20 +13,20 @@ Environment = dict[str, str]
 
 
 class Readings(Record):
-    """What was read from the machine, or given to `detect`. The decision knows nothing else."""
+    """The decision's whole input, as read from the machine or as given to `detect`."""
 
     environ: Environment
     ancestors: tuple[Process, ...] = ()  # Nearest first.
     tty: bool = False
     stderr_tty: bool = False
-    files: tuple[str, ...] = ()  # Those of the registry's files that exist.
+    files: tuple[str, ...] = ()  # The agents' marker files that exist on this machine.
 
     def __repr__(self) -> str:
         return "Readings()"  # The environment holds secrets.
 
 
 class Clue(Record):
-    """A Claim, with what only the decision needs to know about it."""
+    """One piece of evidence for an agent: a public Claim, plus the fields that the rules need."""
 
     agent: str
     confidence: Confidence
@@ -40,7 +40,7 @@ class Clue(Record):
 
 
 class Ancestor(Record):
-    """A process above this one, and what it turned out to be."""
+    """A process above this process, with the agent or the app that it runs, if any."""
 
     process: Process
     agent: str | None = None
@@ -48,7 +48,7 @@ class Ancestor(Record):
 
 
 class Evidence(Record):
-    """The clues and the ancestors. Each rule takes this, and returns a corrected copy."""
+    """All the clues and ancestors. Each rule takes an Evidence, and returns a corrected copy."""
 
     readings: Readings
     registry: Registry
@@ -58,15 +58,18 @@ class Evidence(Record):
     ci_provider: str | None
 
     def agents_in_tree(self) -> list[str]:
-        """Nearest first, once for each process."""
+        """List the agent of each ancestor that is an agent, nearest first."""
         return [ancestor.agent for ancestor in self.ancestors if ancestor.agent]
 
     def nearest_app(self) -> "tuple[int, App] | None":
-        """Its place among the ancestors, and the app."""
+        """Return the nearest app's index among the ancestors and the app, or None with no app."""
         return next(((i, each.app) for i, each in enumerate(self.ancestors) if each.app), None)
 
     def lower(self, applies: "Callable[[Clue], bool]", reason: str) -> "Evidence":
-        """With those clues at low confidence. A switch is the user's own word, and stays."""
+        """Return a copy in which the clues that `applies` picks have low confidence.
+
+        A clue from a switch is never lowered, since the user set the switch on purpose.
+        """
         clues = [
             clue._replace(confidence="low", lowered_because=reason)
             if clue.confidence != "low" and clue.kind != "switch" and applies(clue)
@@ -77,13 +80,13 @@ class Evidence(Record):
 
 
 class Order(Record):
-    """The agents that the rules left, outermost first."""
+    """The agents that remain after the rules, outermost first."""
 
     agents: list[str]
-    reason: str  # Why the last one is the innermost.
-    ambiguous: bool = False  # Nothing showed that, so it won a tie.
+    reason: str  # Why the last agent is the innermost, for `--explain`.
+    ambiguous: bool = False  # No evidence ordered the agents, so a tie-break did.
 
 
 def firm_agents(clues: list[Clue]) -> set[str]:
-    """The agents that have a medium or high clue."""
+    """Return the names of the agents that have a medium or high clue."""
     return {clue.agent for clue in clues if clue.confidence != "low"}

@@ -1,4 +1,4 @@
-"""Whether a marker holds, and the clues that the agents' markers give.
+"""Tests markers against the variables and the command line, and makes clues from the matches.
 
 `_detection/registry/entry.py` gives the syntax of a marker.
 """
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def matches(marker: Marker, environ: Environment, arguments: tuple[str, ...] = ()) -> bool:
-    """`arguments` holds the markers that the agent's command line has, if it is known."""
+    """Whether a marker holds. `arguments` is the agent's command line, from `argument_markers`."""
     if isinstance(marker, tuple):
         return all(matches(part, environ, arguments) for part in marker)
     if arguments and marker.startswith("!"):
@@ -35,7 +35,7 @@ def matches(marker: Marker, environ: Environment, arguments: tuple[str, ...] = (
     if name.endswith("*"):
         return text in value
     if name.endswith("/"):
-        # Both systems' separators of folders, and of paths in a list, count as a slash.
+        # A backslash, and the `:` or `;` between the paths of a list, each count as a slash.
         return f"/{text}/" in f"/{value}/".translate(str.maketrans("\\:;", "///"))
     return value.strip().lower() == text.lower()
 
@@ -45,25 +45,28 @@ def any_matches(markers: Markers, environ: Environment, arguments: tuple[str, ..
 
 
 def has_arguments(program: Program, markers: Markers, agent: "Agent") -> bool:
-    """Whether one of these markers holds for that program of the agent's."""
+    """Whether the command line of the agent's program matches any of these markers."""
     return bool(markers) and any_matches(
         markers, {}, argument_markers(program, agent.value_options)
     )
 
 
 def is_service_of(agent: "Agent", process: Process) -> bool:
-    """Whether the process has all the words of that agent's service. A path counts by its end."""
+    """Whether the process is the agent's shared service, judged by the words of its command line.
+
+    An argument that is a path is compared by its base name.
+    """
     words = agent.service_words
     return bool(words) and set(map(base_name, process.argv)).issuperset(words)
 
 
 def any_fact_holds(facts: "list[OnlyTrue | None]", environ: Environment) -> bool | None:
-    """True if any of these facts holds by its variables, and else not known."""
+    """Return True if the variables show any of these facts, and otherwise None for "not known"."""
     return any(any_matches(fact[True], environ) for fact in facts if fact) or None
 
 
 def is_sandboxed(agents: "Iterable[Agent]", readings: Readings) -> bool:
-    """Whether a variable or an ancestor shows the sandbox of one of these, or one for any agent."""
+    """Whether a variable or an ancestor shows a sandbox: an agent's own, or a general sandbox."""
     commands = {base_name(process.argv[0]) for process in readings.ancestors if process.argv}
     return any(
         any_fact_holds([agent.sandboxed], readings.environ)
@@ -73,19 +76,19 @@ def is_sandboxed(agents: "Iterable[Agent]", readings: Readings) -> bool:
 
 
 def variable_of(marker: Marker) -> str:
-    """The name that stands for a marker: its first variable."""
+    """Return the name of a marker's first variable, which is the signal that a Claim shows."""
     first = marker[0] if isinstance(marker, tuple) else marker
     return first.partition("=")[0].rstrip("*/?")
 
 
 def is_set_by_editor(clue: Clue, environ: Environment, registry: Registry) -> bool:
-    """Whether the clue is one that an editor gives for its own agent, with no process to show."""
+    """Whether an editor sets this clue's variable for its built-in agent, which has no process."""
     markers = registry.entry(clue.agent).editor_markers
     return any(variable_of(each) == clue.signal and matches(each, environ) for each in markers)
 
 
 def marker_clues(readings: Readings, registry: Registry) -> list[Clue]:
-    """The most confident first."""
+    """Return a clue for each marker that holds and each marker file, the most confident first."""
     clues, environ = [], readings.environ
     for confidence in reversed(RANK):
         for agent in registry.agents.values():

@@ -1,4 +1,4 @@
-"""Which of several agents runs inside which."""
+"""Works out which of several agents runs inside which."""
 
 from ..._records import RANK
 from ..registry.entry import Agent
@@ -8,11 +8,11 @@ from .markers import is_set_by_editor, matches
 
 
 def order_agents(clues: list[Clue], evidence: Evidence) -> Order:
-    """The order of these clues' agents. Each step may overrule the one before."""
+    """Order the agents of these clues, outermost first. Each step may overrule the step before."""
     environ = evidence.readings.environ
     declaration = next((clue for clue in clues if clue.signal == "AI_AGENT"), None)
     order = _by_tree(clues, declaration.agent if declaration else None, evidence)
-    # What an editor declares comes from outside the tree, even where a hook finds it unchanged.
+    # An editor sets `AI_AGENT` before any agent starts, so its value shows no inner agent.
     if declaration and not is_set_by_editor(declaration, environ, evidence.registry):
         order = _by_overwritten_declaration(order, declaration.agent, evidence)
     order = _by_switches(order, clues)
@@ -22,7 +22,7 @@ def order_agents(clues: list[Clue], evidence: Evidence) -> Order:
 
 
 def _by_tree(clues: list[Clue], declared: str | None, evidence: Evidence) -> Order:
-    """An agent that only the environment shows lies outside those in the tree."""
+    """Order the agents by the process tree. An agent with no process goes outside the others."""
     deciding = {clue.agent for clue in clues}
     inside = [name for name in reversed(evidence.agents_in_tree()) if name in deciding]
     unplaced = [clue for clue in clues if clue.agent not in inside]
@@ -34,7 +34,10 @@ def _by_tree(clues: list[Clue], declared: str | None, evidence: Evidence) -> Ord
 
 
 def _by_overwritten_declaration(order: Order, declared: str, evidence: Evidence) -> Order:
-    """If an ancestor always writes `AI_AGENT`, an agent whose name is there now came after it."""
+    """Move the agent that `AI_AGENT` names inside an ancestor that always sets that variable.
+
+    The ancestor's own value has been replaced, so the named agent must have started later.
+    """
     in_tree, environ = evidence.agents_in_tree(), evidence.readings.environ
     if declared in in_tree:
         return order
@@ -50,7 +53,8 @@ def _by_overwritten_declaration(order: Order, declared: str, evidence: Evidence)
 
 
 def _by_switches(order: Order, clues: list[Clue]) -> Order:
-    for clue in reversed(clues):  # So that the first switch, which outranks the rest, ends inside.
+    """Make an agent that a switch such as `AGENT_TELEMETRY_AGENT` names the innermost agent."""
+    for clue in reversed(clues):  # Reversed, so that the highest-ranking switch ends innermost.
         if clue.kind == "switch":
             others = [name for name in order.agents if name != clue.agent]
             order = Order([*others, clue.agent], f"{clue.signal} forces it")
@@ -58,6 +62,7 @@ def _by_switches(order: Order, clues: list[Clue]) -> Order:
 
 
 def _weakest_first(clues: list[Clue], declared: str | None, registry: Registry) -> list[str]:
+    """Sort agents so that the likeliest is last: by `AI_AGENT`, confidence, then registry order."""
     names = list(registry.agents)
 
     def strength(clue: Clue) -> tuple[bool, int, int]:
@@ -69,5 +74,6 @@ def _weakest_first(clues: list[Clue], declared: str | None, registry: Registry) 
 
 
 def _always_declares(agent: Agent, environ: Environment) -> bool:
+    """Whether this release of the agent always overwrites `AI_AGENT` with its own name."""
     habit = agent.overwrites_ai_agent
     return habit if isinstance(habit, bool) else matches(habit, environ)

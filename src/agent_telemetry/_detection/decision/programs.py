@@ -1,4 +1,4 @@
-"""What a process runs, from its executable and its command line. No agent is known here."""
+"""Works out what a process runs, from its executable and its command line. No agent is named."""
 
 from ..._records import Parent, Process, Record
 from ..._text import base_name, parse_version
@@ -10,9 +10,9 @@ _FAMILIES: dict[str, Parent] = {
     **dict.fromkeys(("cmd", "powershell", "pwsh"), "shell"),
 }
 _NODE_LOOKALIKES = ("bun", "deno", "electron")  # They run the same scripts.
-# A script that one of these runs gives the process its name, and so can look like a native program.
+# Under these interpreters a process takes its script's name, and can look like a native program.
 _OTHER_INTERPRETERS = ("perl", "ruby", "php", "lua", "busybox")
-# How a download's name goes on after the program's, as in `codex-x86_64-pc-windows-msvc`.
+# The build targets in the names of downloaded executables, as in `codex-x86_64-pc-windows-msvc`.
 _TARGETS = ("-x86_64-", "-aarch64-")
 WHOLE_COMMAND_LINE = "whole"  # Among `argument_markers`, this says that nothing was cut off.
 # The options of each interpreter whose next word is their value, and so not the script.
@@ -26,8 +26,8 @@ _INLINE_CODE_OPTIONS = ("-c", "-e", "--eval", "-p", "--print", "-")  # With thes
 class Program(Record):
     """What a process runs. Names are lowercase, without `.exe`. A path has forward slashes."""
 
-    path: str = ""  # Of the script if there is one, else of the executable.
-    native_names: tuple[str, ...] = ()  # What it is called, if no interpreter runs it.
+    path: str = ""  # The script's path, or the executable's path if there is no script.
+    native_names: tuple[str, ...] = ()  # The program's names, if no interpreter runs it.
     interpreter: str | None = None  # "node", "python", or "other" for a shell and the like.
     launcher: str | None = None  # A script in a `bin` folder, or the title that it gave itself.
     script: str | None = None  # Any other script, without its extension.
@@ -39,6 +39,7 @@ class Program(Record):
 
 
 def program_of(process: Process) -> Program:
+    """Work out which native program, script or module a process runs."""
     exe = (process.exe or "").replace("\\", "/")
     title = _name_in_title(process.argv[0] if process.argv else process.name, exe)
     arguments = tuple(process.argv[1:])
@@ -60,11 +61,15 @@ def program_of(process: Process) -> Program:
 
 
 def family_of(process: Process) -> Parent:
-    """By the executable where it is known, since a process can rename itself."""
+    """Classify a process as node, python, shell or other.
+
+    The executable decides where it is known, since a process can rename itself.
+    """
     return _family(base_name(process.exe or process.name or "".join(process.argv[:1])))
 
 
 def interpreter_of(process: Process) -> str | None:
+    """Return "node" or "python" if the process is such an interpreter, and otherwise None."""
     if base_name(process.exe or process.name) in _NODE_LOOKALIKES:
         return "node"
     family = family_of(process)
@@ -74,18 +79,19 @@ def interpreter_of(process: Process) -> str | None:
 
 
 def is_bare_shell(process: Process) -> bool:
-    """A shell whose arguments were not read, as most ancestors are."""
+    """Whether the process is a shell whose arguments were not read, as most ancestors are."""
     return not process.argv and _FAMILIES.get(process.name) == "shell"
 
 
 def _family(name: str) -> Parent:
+    """Classify a program's name as node, python, shell or other, ignoring any version."""
     # A login shell starts with a dash, and `python3.13t` is free-threaded.
     unversioned = name.lstrip("-").rstrip("0123456789.-")
     return "python" if name.startswith("python3.") else _FAMILIES.get(unversioned, "other")
 
 
 def program_name(path: str) -> str:
-    """A file's name, less what packaging adds: a target, a version, or a Nix wrapper's marks."""
+    """Return a file's base name, without any build target, version or Nix wrapper's affixes."""
     name = base_name(path)
     stem, _, ending = name.rpartition("-")
     if name.startswith(".") and ending.rstrip("_") in ("wrapped", "unwrapped"):
@@ -102,25 +108,31 @@ def program_name(path: str) -> str:
 
 
 def _is_console_script(exe: str) -> bool:
-    """On Windows, pip makes an executable for a Python script, in an environment's `Scripts`."""
+    """Whether the path is an .exe that pip made for a Python script, in a `Scripts` folder."""
     environment, found, file = exe.lower().rpartition("/scripts/")
     is_pythons = any(word in base_name(environment) for word in ("env", "python", "conda"))
     return bool(found) and is_pythons and "/" not in file and file.endswith(".exe")
 
 
 def _runs_other_scripts(exe: str) -> bool:
+    """Whether the executable is a shell, or an interpreter other than node and Python."""
     name = base_name(exe)
     return _family(name) == "shell" or name.rstrip("0123456789.") in _OTHER_INTERPRETERS
 
 
 def _name_in_title(title: str, exe: str) -> str:
-    """npm and Electron fold their arguments into one title, whose last word is then no program."""
+    """Return the program's name from a process's title.
+
+    npm and Electron join their arguments into the title. In such a title, only the first word names
+    the program.
+    """
     name = program_name(title)
     is_one_path = " " not in title or name == program_name(exe) or _family(name) != "other"
     return name if is_one_path else program_name(title.partition(" ")[0])
 
 
 def script_run_by(interpreter: str, arguments: tuple[str, ...]) -> Program:
+    """Find the script or the module that an interpreter's arguments tell it to run."""
     words = iter(arguments)
     for word in words:
         if word in _INLINE_CODE_OPTIONS:
@@ -145,7 +157,7 @@ def script_run_by(interpreter: str, arguments: tuple[str, ...]) -> Program:
 
 
 def _module_option(word: str) -> str | None:
-    """What follows the `m` of `-m`, `-um` or `-mpytest`. None if the word is no such option."""
+    """Return the text after the `m` of `-m`, `-um` or `-mpytest`, or None for any other word."""
     flags = word[1:].lstrip("bBdEiIOPqsSuv")  # Python's flags that take no value.
     return flags[1:] if word.startswith("-") and flags.startswith("m") else None
 
@@ -159,17 +171,18 @@ def _is_launcher(path: str) -> bool:
 
 
 def argument_markers(program: Program, value_options: tuple[str, ...]) -> tuple[str, ...]:
-    """The program's options and its subcommand, each spelt as a marker."""
+    """Return the program's options and subcommand as markers, such as `-p` and `command:exec`."""
     words = list(program.arguments)
     if "--" in words:
         del words[words.index("--") :]
     options = [word.partition("=")[0] for word in words if word.startswith("-")]
-    if words[-1:] != ["..."]:  # A reader ends a command line so when it had to cut it.
+    if words[-1:] != ["..."]:  # A command line that was cut short ends in this word.
         options.append(WHOLE_COMMAND_LINE)
     return *options, f"command:{_subcommand(words, value_options)}"
 
 
 def _subcommand(arguments: list[str], value_options: tuple[str, ...]) -> str:
+    """Return the first argument that is not an option, an option's value or a prompt."""
     words = iter(arguments)
     for word in words:
         if word in value_options:

@@ -1,4 +1,4 @@
-"""The decision: gather the evidence, apply the rules, order the agents, describe the innermost."""
+"""Makes the decision: gathers evidence, applies the rules, and describes the innermost agent."""
 
 from ..._records import RANK, Claim, Confidence, Detection, Record, operator_of
 from ..._text import is_set, is_true
@@ -16,15 +16,16 @@ if TYPE_CHECKING:
 
 
 class Verdict(Record):
-    """A Detection, with its working."""
+    """A Detection, together with the evidence and the order of agents that led to it."""
 
     detection: Detection
     evidence: Evidence
     order: Order
-    winner: "Winner | None" = None  # Even if it is below the minimum confidence.
+    winner: "Winner | None" = None  # Set even if the agent is below the minimum confidence.
 
 
 def resolve(readings: Readings, registry: Registry, minimum: Confidence) -> Verdict:
+    """Decide from the readings which agent, if any, drives the process."""
     # Most runs have no agent, and few have two. So the later steps load only when they have work.
     evidence = _gather(readings, registry)
     if evidence.clues:
@@ -44,6 +45,7 @@ def resolve(readings: Readings, registry: Registry, minimum: Confidence) -> Verd
 
 
 def _gather(readings: Readings, registry: Registry) -> Evidence:
+    """Collect the clues from declarations, markers and ancestors, and check for CI."""
     environ = readings.environ
     clues = declared_clues(environ, registry) + marker_clues(readings, registry)
     processes = readings.ancestors if allows_tree(environ) else ()
@@ -64,7 +66,7 @@ def _gather(readings: Readings, registry: Registry) -> Evidence:
 
 
 def _order(evidence: Evidence) -> Order:
-    """Low clues take part only if there are no others."""
+    """Order the agents, outermost first. Low clues take part only if there are no firmer clues."""
     clues = [clue for clue in evidence.clues if clue.confidence != "low"] or evidence.clues
     agents = {clue.agent for clue in clues}
     if len(agents) < 2:
@@ -75,7 +77,7 @@ def _order(evidence: Evidence) -> Order:
 
 
 def _describe_process(evidence: Evidence, order: Order) -> Detection:
-    """The fields that hold whichever agent is the answer, and if none is."""
+    """Return a Detection with only the fields that do not depend on which agent wins."""
     readings, has_agent = evidence.readings, bool(firm_agents(evidence.clues))
     # An inner agent cannot escape an outer one's sandbox.
     agents = [*map(evidence.registry.entry, order.agents)] if has_agent else []
@@ -89,5 +91,7 @@ def _describe_process(evidence: Evidence, order: Order) -> Detection:
         parent=family_of(evidence.ancestors[0].process) if evidence.ancestors else "other",
         do_not_track=is_set(readings.environ.get("DO_NOT_TRACK")),
         sandboxed=(has_agent and is_sandboxed(agents, readings)) or None,
-        network_blocked=any_fact_holds([agent.network_blocked for agent in agents], readings.environ),
+        network_blocked=any_fact_holds(
+            [agent.network_blocked for agent in agents], readings.environ
+        ),
     )

@@ -12,12 +12,12 @@ from .programs import argument_markers, family_of, program_of
 
 
 def obey_no_agent_switch(evidence: Evidence) -> Evidence:
-    """`AGENT_TELEMETRY_AGENT=none` is the user's word that there is no agent."""
+    """Remove every clue if the user has set `AGENT_TELEMETRY_AGENT=none`."""
     return evidence._replace(clues=[]) if forces_no_agent(evidence.readings.environ) else evidence
 
 
 def drop_build_machine_names(evidence: Evidence) -> Evidence:
-    """Build machines are called agents too, so in CI `AGENT` counts only with a known name."""
+    """In CI, drop an `AGENT` that names no known agent, since build machines are "agents" too."""
     if not evidence.in_ci:
         return evidence
     known = evidence.registry.agents
@@ -26,7 +26,10 @@ def drop_build_machine_names(evidence: Evidence) -> Evidence:
 
 
 def end_the_tree_at_an_app(evidence: Evidence) -> Evidence:
-    """A person sits in an editor or a desktop app, whichever agent opened it."""
+    """Ignore the ancestors above the nearest app, and lower the agents that were found there.
+
+    A person works in an editor or a desktop app, even if an agent opened the app.
+    """
     if (nearest := evidence.nearest_app()) is None:
         return evidence
     place, app = nearest
@@ -39,7 +42,10 @@ def end_the_tree_at_an_app(evidence: Evidence) -> Evidence:
 
 
 def lower_markers_inherited_by_an_app(evidence: Evidence) -> Evidence:
-    """An app keeps the variables of the agent that opened it, long after that agent has gone."""
+    """Lower the markers that an app only inherited from the agent that opened the app.
+
+    An app keeps those variables long after that agent has ended.
+    """
     if (nearest := evidence.nearest_app()) is None:
         return evidence
     place, app = nearest
@@ -59,21 +65,28 @@ def lower_markers_inherited_by_an_app(evidence: Evidence) -> Evidence:
 
 
 def lower_agents_in_a_persons_terminal(evidence: Evidence) -> Evidence:
-    """Some agents serve a terminal for people. A run that starts in there counts."""
+    """Lower an agent if this process runs in a terminal that the agent serves to a person.
+
+    An agent that the person starts inside that terminal still counts.
+    """
     hosts = {
         agent.name
         for agent in map(evidence.registry.entry, firm_agents(evidence.clues))
         if _shows_a_person(agent, evidence)
         and not any_matches(agent.own_command_markers, evidence.readings.environ)
     }
-    # A host's borrowed markers go with it, or a person in Kilo's terminal would be OpenCode.
+    # Lower the borrowed markers too, or a person in Kilo's terminal would be taken for OpenCode.
     return _lower_markers_borrowed_by(hosts, evidence).lower(
         lambda clue: clue.agent in hosts, "this is the terminal that it opens for a person"
     )
 
 
 def lower_a_shell_with_an_agents_name(evidence: Evidence) -> Evidence:
-    """A shell is called `crush` too. The agent of that name gives its commands no terminal."""
+    """Lower an agent whose process may really be a person's shell of the same name.
+
+    A shell is called `crush` too. The agent Crush gives its commands no terminal, so a terminal
+    points to the shell, unless a variable shows the agent.
+    """
     if not _has_terminal(evidence):
         return evidence
     shown_otherwise = firm_agents([clue for clue in evidence.clues if clue.kind != "tree"])
@@ -87,7 +100,11 @@ def lower_a_shell_with_an_agents_name(evidence: Evidence) -> Evidence:
 
 
 def lower_markers_leaked_to_a_terminal(evidence: Evidence) -> Evidence:
-    """Some agents never give a command a terminal. With one, their markers came by another way."""
+    """Lower an agent whose markers have leaked into a person's terminal.
+
+    Some agents never give a command a terminal. If there is a terminal and such an agent is not an
+    ancestor, its markers were only inherited, as through tmux.
+    """
     if not _has_terminal(evidence):
         return evidence
     leaked = {
@@ -103,7 +120,7 @@ def lower_markers_leaked_to_a_terminal(evidence: Evidence) -> Evidence:
 
 
 def merge_engine_into_product(evidence: Evidence) -> Evidence:
-    """A product that is built on another agent, as Cowork is on Claude Code, is one agent."""
+    """Credit an engine's evidence to the product built on it, such as Claude Code's to Cowork."""
     present = map(evidence.registry.entry, firm_agents(evidence.clues))
     products = {agent.built_on: agent.name for agent in present if agent.built_on}
     if not products:
@@ -124,12 +141,18 @@ def merge_engine_into_product(evidence: Evidence) -> Evidence:
 
 
 def lower_borrowed_markers(evidence: Evidence) -> Evidence:
-    """Kilo sets `OPENCODE`, say. That is no second agent, unless something else shows OpenCode."""
+    """Lower a marker that another agent present sets too, as Kilo sets `OPENCODE`.
+
+    The marker stands if other evidence also shows the marker's own agent.
+    """
     return _lower_markers_borrowed_by(firm_agents(evidence.clues), evidence)
 
 
 def lower_the_host_of_another_agent(evidence: Evidence) -> Evidence:
-    """An editor's chat panel presets `AI_AGENT` for whichever agent it hosts."""
+    """Lower an editor's `AI_AGENT` when a different agent is in the process tree.
+
+    An editor's chat panel sets that variable for whichever agent the panel hosts.
+    """
     others = firm_agents([clue for clue in evidence.clues if clue.signal != "AI_AGENT"])
     if not others.intersection(evidence.agents_in_tree()):
         return evidence
@@ -140,14 +163,17 @@ def lower_the_host_of_another_agent(evidence: Evidence) -> Evidence:
 
 
 def lower_flags_beside_a_name(evidence: Evidence) -> Evidence:
-    """`AGENT=1` says only that there is some agent, so it adds nothing to one that has a name."""
+    """Lower a flag such as `AGENT=1`, which names no agent, when a named agent is present."""
     if not firm_agents([clue for clue in evidence.clues if not clue.is_flag]):
         return evidence
     return evidence.lower(lambda clue: clue.is_flag, "a flag gives way to a named agent")
 
 
 def lower_the_flag_of_a_lowered_agent(evidence: Evidence) -> Evidence:
-    """OpenCode sets `AGENT=1` too. If that stood, a person in its terminal would be `other`."""
+    """Lower `AGENT=1` if an agent that sets this flag, such as OpenCode, has been lowered.
+
+    Otherwise a person in OpenCode's terminal would be reported as the agent `other`.
+    """
     lowered = {clue.agent for clue in evidence.clues if clue.lowered_because}
     if not any(evidence.registry.entry(name).sets_flag for name in lowered):
         return evidence
@@ -157,6 +183,7 @@ def lower_the_flag_of_a_lowered_agent(evidence: Evidence) -> Evidence:
 
 
 def _lower_markers_borrowed_by(names: set[str], evidence: Evidence) -> Evidence:
+    """Lower other agents' markers that the named agents also set, unless more evidence agrees."""
     borrowed = {variable for name in names for variable in evidence.registry.entry(name).borrows}
     shown_otherwise = firm_agents([c for c in evidence.clues if c.signal not in borrowed])
     return evidence.lower(
@@ -174,7 +201,7 @@ def _set_by_editor(clue: Clue, evidence: Evidence) -> bool:
 
 
 def _in_terminal(evidence: Evidence, place: int) -> bool:
-    """Whether this runs in a terminal of the app at that place, and not for an extension."""
+    """Whether this process runs in a terminal of the app at index `place`, and not an extension."""
     readings, arguments = evidence.readings, evidence.ancestors[place].process.argv
     if any(argument in arguments for argument in EXTENSION_ARGUMENTS):
         return False
@@ -183,6 +210,7 @@ def _in_terminal(evidence: Evidence, place: int) -> bool:
 
 
 def _shows_a_person(agent: Agent, evidence: Evidence) -> bool:
+    """Whether the evidence shows a terminal that this agent opened for a person."""
     if any_matches(agent.person_markers, evidence.readings.environ):
         return _count_runs(agent.name, evidence) < 2
     place = next((i for i, each in enumerate(evidence.ancestors) if each.agent == agent.name), None)
@@ -198,13 +226,17 @@ def _shows_a_person(agent: Agent, evidence: Evidence) -> bool:
 
 
 def _was_given_a_terminal(evidence: Evidence, place: int) -> bool:
-    """An MCP server can inherit the stderr of the agent at that place, but runs under no shell."""
+    """Whether the agent at index `place` among the ancestors gave this process a terminal.
+
+    A terminal on stderr alone counts only under a shell, because an MCP server can inherit the
+    agent's own stderr.
+    """
     is_under_a_shell = place > 0 and family_of(evidence.ancestors[place - 1].process) == "shell"
     return evidence.readings.tty or (evidence.readings.stderr_tty and is_under_a_shell)
 
 
 def _count_runs(name: str, evidence: Evidence) -> int:
-    """Its processes in a row are one run."""
+    """Count the separate runs of an agent among the ancestors. Adjacent processes are one run."""
     is_its = [name in (each.agent, each.app and each.app.runs) for each in evidence.ancestors]
     return sum(now and not before for before, now in zip([False, *is_its], is_its, strict=False))
 

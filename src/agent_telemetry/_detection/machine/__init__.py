@@ -1,1 +1,1 @@
-"""Reading: what this process can see of the machine. Nothing here decides anything."""
+"""Reads what this process can see of the machine. Nothing here decides anything."""

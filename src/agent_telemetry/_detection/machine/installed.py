@@ -1,4 +1,4 @@
-"""An agent's version, from the metadata of the package that its process runs."""
+"""Reads an agent's version from the metadata of its installed npm, PyPI or conda package."""
 
 import os
 
@@ -16,7 +16,10 @@ MAX_FOLDER_ENTRIES = 4096
 
 
 def installed_version(agent: Agent, paths: list[str]) -> str | None:
-    """`paths` are the scripts or executables of the agent's processes."""
+    """Return the version of the agent's installed package, or None if it cannot be found.
+
+    `paths` are the scripts or executables that the agent's processes run.
+    """
     if agent.outruns_package:
         return None
     # A relative path starts from the agent's working folder, not from ours.
@@ -37,7 +40,10 @@ def installed_version(agent: Agent, paths: list[str]) -> str | None:
 
 
 def manifest_version(manifest: bytes) -> str | None:
-    """The top-level "version" of a package.json, which may be cut short. `json` is costly."""
+    """Return the top-level "version" from the first bytes of a package.json.
+
+    The text is split by hand, because it may be cut short and `json` is slow to import.
+    """
     # With escapes gone, every second piece is a string, and the rest is structure.
     pieces = as_text(manifest).replace("\\\\", "").replace('\\"', "").split('"')
     depth = 0
@@ -49,6 +55,7 @@ def manifest_version(manifest: bytes) -> str | None:
 
 
 def _site_packages(path: str, prefix: str) -> list[str]:
+    """List the `site-packages` folders that may hold the package of the script at `path`."""
     before, separator, _ = path.rpartition("/site-packages/")
     if separator:
         return [before + separator]
@@ -57,6 +64,10 @@ def _site_packages(path: str, prefix: str) -> list[str]:
 
 
 def _listed_version(folder: str, package: str, suffix: str) -> str | None:
+    """Return the version in a file name such as `PACKAGE-1.2.3.dist-info` in the folder.
+
+    The result is None unless the folder shows exactly one version of the package.
+    """
     versions = {
         parse_version(name.removeprefix(f"{package}-").removesuffix(suffix))
         for name in _names_in(folder)
@@ -66,6 +77,7 @@ def _listed_version(folder: str, package: str, suffix: str) -> str | None:
 
 
 def _names_in(folder: str) -> "Iterator[str]":
+    """Yield a limited number of the names in a folder, or none if the folder cannot be read."""
     try:
         with os.scandir(folder) as entries:
             for _, entry in zip(range(MAX_FOLDER_ENTRIES), entries, strict=False):

@@ -1,4 +1,4 @@
-"""Ancestors, from /proc."""
+"""Reads this process's ancestors from /proc."""
 
 import os
 
@@ -15,7 +15,7 @@ MAX_BYTES = 4096
 def walk_proc(
     wants_arguments: "Callable[[Process], bool]", root: str = "/proc"
 ) -> "Iterator[Process]":
-    """Nearest first, until one cannot be read."""
+    """Yield this process's ancestors, nearest first, until an ancestor cannot be read."""
     # Not `getppid`, which is wrong in a PID namespace that kept the outer /proc.
     _, pid = parse_stat(read_start(f"{root}/self/stat"))
     seen = set()
@@ -33,7 +33,10 @@ def walk_proc(
 
 
 def parse_stat(record: bytes) -> tuple[str, int | None]:
-    """The name and the parent's pid. A name can hold anything, so its end is the last `)`."""
+    """Return a process's name and its parent's pid, from the content of /proc/PID/stat.
+
+    A name can hold any character, so the name ends at the last `)`.
+    """
     before, _, after = record.rpartition(b")")
     parent = b"".join(after.split(None, 2)[1:2])
     is_pid = parent.isdigit() and len(parent) <= 10
@@ -41,20 +44,24 @@ def parse_stat(record: bytes) -> tuple[str, int | None]:
 
 
 def parse_cmdline(record: bytes) -> tuple[str, ...]:
+    """Split the content of /proc/PID/cmdline into words. The last is `...` if the read was cut."""
     words = as_text(record).rstrip("\0").split("\0")
-    # A full record was cut short, unless it ends in the padding of a process that set its title.
+    # A record that fills the buffer was cut short, unless it ends in a process title's padding.
     if len(record) >= MAX_BYTES and not record.endswith(b"\0\0"):
         words[-1] = "..."  # Shows that more follows, such as a subcommand.
     return tuple(words) if words != [""] else ()
 
 
 def as_text(data: bytes) -> str:
-    """It never raises, even on a character that was cut in half, and a path stays usable."""
+    """Decode bytes without ever raising, so that even a path that is not UTF-8 stays usable."""
     return data.decode(errors="surrogateescape")
 
 
 def read_start(path: str, size: int = MAX_BYTES) -> bytes:
-    """A file's first bytes, or none if it cannot be read. A pipe in its place does not block."""
+    """Return a file's first bytes, or no bytes if the file cannot be read.
+
+    The read does not block, even if the path turns out to be a named pipe.
+    """
     try:
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0))
         try:
@@ -67,6 +74,7 @@ def read_start(path: str, size: int = MAX_BYTES) -> bytes:
 
 
 def _executable(link: str) -> str | None:
+    """Return the path that a /proc/PID/exe link points to, or None if the link cannot be read."""
     try:
         return os.readlink(link).removesuffix(" (deleted)")
     except OSError as error:  # Another user's process.

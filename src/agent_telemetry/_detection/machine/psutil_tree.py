@@ -1,4 +1,4 @@
-"""Ancestors on macOS and Windows, from psutil."""
+"""Reads this process's ancestors through psutil, on macOS and Windows."""
 
 import sys
 import warnings
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def walk_psutil(wants_arguments: Callable[[Process], bool]) -> Iterator[Process]:
-    """Nearest first, until one has gone or its parent cannot be learnt."""
+    """Yield the ancestors, nearest first, until an ancestor has ended or its parent is unknown."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -29,9 +29,10 @@ def walk_psutil(wants_arguments: Callable[[Process], bool]) -> Iterator[Process]
 
 
 def _ancestors(psutil: "Any") -> "Iterator[tuple[int, Any]]":
-    """Each one's pid, and its `psutil.Process`, or None if psutil cannot open it."""
+    """Yield each ancestor's pid with its `psutil.Process`, which is None if access fails."""
     # On Windows each `ppid()` lists every process, and psutil has no public way to do that once.
-    # If this private one goes, `ppid()` still gives the answer. `parents()` lists on every system.
+    # So we use the private `_ppid_map`, and fall back on `ppid()` if a release removes it.
+    # `parents()` is no better: it lists every process on every system.
     parents = (_attempt(psutil, "_ppid_map") if sys.platform == "win32" else None) or {}
     handle = _attempt(psutil, "Process")
     pid, born, seen = handle and handle.pid, _attempt(handle, "create_time"), set()
@@ -46,10 +47,11 @@ def _ancestors(psutil: "Any") -> "Iterator[tuple[int, Any]]":
 
 
 def _read(pid: int, handle: "Any", wants_arguments: Callable[[Process], bool]) -> Process:
+    """Build a Process from a psutil handle, with the arguments only if they are wanted."""
     if handle is None:
         return Process(pid=pid)
     # `name()` and `exe()` fall back on the arguments, and on macOS reading those copies the
-    # process's environment too. So while they run, the process has no arguments to give.
+    # process's environment too. So `cmdline` is replaced by an empty list while they run.
     handle.cmdline = list
     name, exe = _attempt(handle, "name"), _attempt(handle, "exe")
     del handle.cmdline
@@ -60,7 +62,10 @@ def _read(pid: int, handle: "Any", wants_arguments: Callable[[Process], bool]) -
 
 
 def _attempt(owner: object, method: str, *arguments: object) -> "Any":
-    """What the method gives, or None. psutil raises more than it documents, even SystemError."""
+    """Call a psutil method, and return None if the call fails.
+
+    Any Exception is caught, because psutil raises more than it documents, even SystemError.
+    """
     try:
         return getattr(owner, method)(*arguments)
     except Exception as error:
@@ -69,7 +74,7 @@ def _attempt(owner: object, method: str, *arguments: object) -> "Any":
 
 
 def clean_arguments(words: list[str]) -> tuple[str, ...]:
-    """Bounded as those from /proc are."""
+    """Cut psutil's arguments to the size that we read from /proc, and drop any leaked variables."""
     # When a macOS process has overwritten its arguments with a title, psutil still takes as many
     # words as there were: the title's padding, and then the process's environment.
     if sys.platform == "darwin" and all(not word or _is_assignment(word) for word in words[1:]):
@@ -79,12 +84,17 @@ def clean_arguments(words: list[str]) -> tuple[str, ...]:
 
 
 def _is_assignment(word: str) -> bool:
+    """Whether a word looks like an environment entry, `NAME=value`."""
     name, equals, _ = word.partition("=")
     return bool(equals) and name.isidentifier()
 
 
 def skip_own_launchers(ancestors: Iterator[Process]) -> Iterator[Process]:
-    """On Windows, a virtual environment's python.exe and a console script each start a child."""
+    """Yield the ancestors, without the Windows launchers that only started this program.
+
+    On Windows, a virtual environment's python.exe and a console script's .exe each run the real
+    interpreter as a child.
+    """
     script = base_name(sys.argv[0]) if sys.argv else ""
     is_script_file = "." in script
     process = next(ancestors, None)

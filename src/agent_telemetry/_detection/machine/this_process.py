@@ -1,4 +1,4 @@
-"""The walk up the process tree, bounded in depth and time."""
+"""Reads this process's variables, its terminals and its ancestors."""
 
 import os
 import sys
@@ -17,6 +17,7 @@ WALK_SECONDS = 0.25
 
 
 def copy_environment(environ: "Mapping[str, str]") -> dict[str, str]:
+    """Copy the variables, even while another thread changes them."""
     # Not `dict(environ)`, which raises if another thread deletes a variable meanwhile.
     copy = {}
     for name in list(environ):
@@ -38,12 +39,15 @@ def is_terminal(descriptor: int) -> bool:
 
 
 def read_ancestors(wants_arguments: "Callable[[Process], bool]") -> tuple[Process, ...]:
-    """Nearest first. Reading a process's arguments can block, so they are read only if wanted."""
+    """Return this process's ancestors, nearest first, within a limit of depth and of time.
+
+    Reading a process's arguments can block, so they are read only if `wants_arguments` says so.
+    """
     ancestors: list[Process] = []
-    # A fault keeps the ancestors so far, and the environment still counts.
+    # After an internal error, detection goes on with the ancestors that were read so far.
     with guard("reading the process tree"):
         for process in _walk(wants_arguments):
-            if not ancestors:  # Counted from here, so a slow import of psutil costs no ancestor.
+            if not ancestors:  # Start the clock here, after psutil's slow import.
                 deadline = time.monotonic() + WALK_SECONDS
             ancestors.append(process)
             if len(ancestors) == MAX_ANCESTORS or time.monotonic() > deadline:
@@ -52,13 +56,17 @@ def read_ancestors(wants_arguments: "Callable[[Process], bool]") -> tuple[Proces
 
 
 def has_proc() -> bool:
-    """Android and Cygwin have /proc too. On Windows, that path would be anyone's folder."""
+    """Whether this system has a /proc that we can trust.
+
+    Android and Cygwin have /proc, as Linux does. On Windows, anyone could create that folder.
+    """
     return sys.platform == "linux" or (
         sys.platform not in ("darwin", "win32") and os.path.exists("/proc/self/stat")
     )
 
 
 def _walk(wants_arguments: "Callable[[Process], bool]") -> "Iterator[Process]":
+    """Yield the ancestors from /proc where the system has it, and otherwise from psutil."""
     if has_proc():
         return walk_proc(wants_arguments)
     from .psutil_tree import walk_psutil  # Loaded on first use, since psutil is costly.

@@ -1,1 +1,1 @@
-"""Data: the agents and CI providers that we know, and the ways to look them up."""
+"""The data on known agents, apps and CI providers, and the indexes for looking them up."""

@@ -1,4 +1,4 @@
-"""The built-in agents. `entry` explains their fields."""
+"""The built-in agents. `entry.py` explains their fields."""
 
 from .entry import Agent
 
@@ -33,7 +33,8 @@ _OLD_VSCODE_AGENT = (
     "TERM_PROGRAM=vscode",
 )
 _OPENHANDS_PROMPT = ("PS1*=###PS1JSON###", "PROMPT_COMMAND*=###PS1JSON###")
-_XTERM = ("TERM=xterm-256color", "COLORTERM=truecolor")  # All that some terminals for people get.
+# Some agents set only these variables in the terminal that they open for a person.
+_XTERM = ("TERM=xterm-256color", "COLORTERM=truecolor")
 
 # fmt: off
 _OPENCODE_VALUE_OPTIONS = (
@@ -68,7 +69,7 @@ AGENTS = (
         blind_spot="A person's `!command` looks like its own.",
         high=("CLAUDECODE?", "CLAUDE_CODE_CHILD_SESSION"),
         medium=_CLAUDE_SESSION,
-        programs=("claude", "claude-code", "ccd-cli"),  # The last is the desktop app's, over SSH.
+        programs=("claude", "claude-code", "ccd-cli"),  # The desktop app runs `ccd-cli` over SSH.
         npm=("@anthropic-ai/claude-code",),
         pid_env="CLAUDE_PID",
         path_env="CLAUDE_CODE_EXECPATH",
@@ -78,7 +79,7 @@ AGENTS = (
             False: (
                 "CLAUDE_CODE_SESSION_ATTENDED=1", ("CLAUDE_CODE_ENTRYPOINT=cli", "!-p", "!--print"),
             ),
-            # Through an SDK it always says that nobody attends, even behind a chat window.
+            # Under an SDK, Claude Code reports itself unattended even behind a chat window.
             None: tuple(
                 f"CLAUDE_CODE_ENTRYPOINT{value}"
                 for value in ("=sdk-ts", "=sdk-py", "=claude-vscode", "*=claude-desktop")
@@ -259,7 +260,7 @@ AGENTS = (
         needs_own_process="anywhere",
         person_markers=("OPENCODE_TERMINAL",),
         person_programs=("opencode-pty",),
-        own_command_markers=("OPENCODE_SESSION_ID",),  # Version 2's have OPENCODE_TERMINAL too.
+        own_command_markers=("OPENCODE_SESSION_ID",),  # Version 2 adds OPENCODE_TERMINAL too.
         user_agents=("opencode",),
         later_products=("opencode-user",),
         context_files=("AGENTS.md", "CLAUDE.md", "CONTEXT.md"),
@@ -347,7 +348,7 @@ AGENTS = (
         value_options=("-c", "--cwd", "-D", "--data-dir"),
         overwrites_ai_agent="CRUSH?",
         sets_name=True,
-        shares_name_with_a_shell=True,  # liljencrantz/crush
+        shares_name_with_a_shell=True,  # The shell is liljencrantz/crush.
         user_agents=("charm-crush",),
         context_files=(
             "CRUSH.md", "CRUSH.local.md", "AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md",
@@ -362,7 +363,7 @@ AGENTS = (
         programs=("aider",),
         pypi="aider-chat",
         headless={True: ("-m", "--message", "--msg", "-f", "--message-file", "--test")},
-        context_files=("CONVENTIONS.md",),  # Its documented one, read only with `--read`.
+        context_files=("CONVENTIONS.md",),  # Documented, but loaded only with `--read`.
     ),
     Agent(
         "openhands", "all-hands", "probed", _RECORDED,
@@ -598,7 +599,7 @@ AGENTS = (
     Agent(
         "devin", "cognition", "other-detector", f"{_VERCEL}; {_SHIFU}",
         medium=("DEVIN_DISABLE_HISTEXPAND",),
-        low=("DEVIN_DIR",),  # Anyone may name a folder so.
+        low=("DEVIN_DIR",),  # Any script might use this name for a folder.
         files=("/opt/.devin",),
         programs=("devin",),
         later_products=("devin", "devin-mcp-client"),
@@ -1167,7 +1168,7 @@ AGENTS = (
         pypi="deepcode-hku",
         service_words=("app_server.service", "deepcode.sqlite3"),  # Its module, and its database.
         person_markers=("DEEPCODE_THREAD_ID",),
-        # No `headless`: the client above the service is the first, which need not be ours.
+        # `headless` is left out: the service's parent is its first client, which may not be ours.
         context_files=("AGENTS.md",),
         skill_dirs=(".agents/skills", ".claude/skills"),
     ),

@@ -1,4 +1,4 @@
-"""Editors and vendors' desktop apps, where a person sits. `entry` explains the fields."""
+"""The editors and desktop apps in which a person works. `entry.py` explains the fields."""
 
 from .entry import App
 
@@ -16,7 +16,7 @@ APPS = (
             "vscodium", "codium-insiders", "code-server", "openvscode-server",
         ),
         bundles=("visual studio code", "visual studio code - insiders", "vscodium"),
-        # Its servers, and its forks' servers, are plain node. Arch Linux runs it on plain Electron.
+        # The servers of VS Code and its forks run on plain node. Arch Linux uses plain Electron.
         paths=(
             "out/bootstrap-fork", "out/server-main", "code-server*/out/node/entry", "lib/code/code",
         ),
@@ -95,8 +95,8 @@ APPS = (
 )
 # fmt: on
 
-# How an editor's terminal differs from its extensions, by the variables and by the arguments of the
-# editor's nearest process.
+# These variables, and these arguments of the editor's nearest process, tell an editor's terminal
+# from its extensions.
 TERMINAL_MARKERS = ("TERM_PROGRAM=vscode", "TERMINAL_EMULATOR=JetBrains-JediTerm", "ZED_TERM")
 TERMINAL_ARGUMENT = "--type=ptyHost"
 EXTENSION_ARGUMENTS = ("--type=extensionHost", "--type=agentHost")

@@ -35,7 +35,7 @@ CI_PROVIDERS: dict[Marker, str] = {
     "BUDDY_WORKSPACE_ID": "buddy",
     "PROW_JOB_ID": "prow",
     "CI_NAME=sourcehut": "sourcehut",
-    # These are from ci-info 4.5.0, less those whose variable a running service or a script has too.
+    # These are from ci-info 4.5.0, without the variables that a service or a script may have too.
     "AGOLA_GIT_REF": "agola",
     "AC_APPCIRCLE?": "appcircle",
     "APPCENTER_BUILD_ID": "app-center",

@@ -32,12 +32,12 @@ Markers = tuple[Marker, ...]
 
 
 class Agent(Record):
-    """One registry entry."""
+    """Everything that the registry knows about one agent. In the comments, "it" is the agent."""
 
     name: str
     vendor: str | None
-    tier: "Tier"  # How good the evidence is.
-    evidence: str  # Where it is.
+    tier: "Tier"  # How good the evidence for this entry is.
+    evidence: str  # Where that evidence can be found.
     aliases: Names = ()
     blind_spot: str = ""  # Where we miss or mistake it, as a sentence for docs/agents.md.
 
@@ -47,14 +47,14 @@ class Agent(Record):
     low: Markers = ()
     files: Names = ()  # A file marks only a workspace, so its claim is low.
 
-    # How its processes are known.
+    # How we recognise its processes.
     programs: Names = ()
     shared_programs: Names = ()  # Unrelated programs have these names too.
     hints: Markers = ()  # Too generic to claim the agent, but enough to confirm a shared name.
     npm: Names = ()
     pypi: str | None = None
     conda: str | None = None
-    scripts: Names = ()  # How the paths of its scripts end, where no package holds them.
+    scripts: Names = ()  # The path endings of its scripts that lie outside any package.
     pid_env: str | None = None  # The variable that holds its process's id.
     value_options: Names = ()  # The word after one of these options is no subcommand.
     shared_service: Markers = ()  # With this command line, it serves several of its clients.
@@ -70,7 +70,7 @@ class Agent(Record):
     # Facts about one run. Each is a field of Detection.
     mode: dict[Mode | None, Markers] | None = None
     headless: dict[bool | None, Markers] | None = None
-    # "server" stands for a mode in which another program drives it. That program then decides.
+    # "server" means that another program drives the agent. That program then decides the surface.
     surface: "dict[Surface | Literal['server'] | None, Markers] | None" = None
     # These two count for any agent in the stack, so only variables can show them.
     sandboxed: "OnlyTrue | None" = None
@@ -81,23 +81,23 @@ class Agent(Record):
 
     # Habits that would mislead the rules.
     borrows: Names = ()  # Other agents' variables that it sets too.
-    built_on: str | None = None  # It runs on that agent, whose evidence is then its own.
+    built_on: str | None = None  # The agent that it uses as an engine.
     sets_ci: bool = False
     sets_flag: bool = False  # It sets `AGENT=1`.
     sets_name: bool = False  # It sets `AGENT` to its own name.
     never_gives_terminal: bool = False
-    overwrites_ai_agent: Marker | bool = False  # Always, or in the releases that set this marker.
+    overwrites_ai_agent: Marker | bool = False  # True, or a marker of the releases that do so.
 
     # Where a person may have its markers.
     # Set this if only the agent's own process ever sets its markers. Under an app, they then count
     # only with that process between us and the app: "anywhere" in the app, or "in terminals" only.
     # Leave it out if in doubt: many agents mark an editor's terminals, or run inside its processes.
     needs_own_process: "Literal['anywhere', 'in terminals'] | None" = None
-    editor_markers: Markers = ()  # An editor or app sets these for it, so they stand in any case.
+    editor_markers: Markers = ()  # An editor sets these for it, so they need no agent process.
     person_markers: Markers = ()  # It sets these in a terminal that it opens for a person.
     person_programs: Names = ()  # Those of its programs that only serve such a terminal.
-    person_with_terminal: Markers = ()  # These show such a terminal only if the command has one.
-    own_command_markers: Markers = ()  # Only its own commands have these, which outweigh all three.
+    person_with_terminal: Markers = ()  # With a terminal present, these show a person's terminal.
+    own_command_markers: Markers = ()  # Its own commands have these. They overrule `person_*`.
     shares_name_with_a_shell: bool = False  # With a terminal, its process may be a person's shell.
 
     # What `capabilities()` gives.
@@ -105,14 +105,14 @@ class Agent(Record):
     skill_dirs: Names = ()
 
     # The lowercase names in its own User-Agent. A closing `*` takes any ending.
-    user_agents: Names = ()  # These lead the header.
-    later_products: Names = ()  # These may follow other names, and their version is not its own.
+    user_agents: Names = ()  # These names come first in the header.
+    later_products: Names = ()  # These may come later, with a version that is not the agent's.
     signature_origins: Names = ()  # What it sends in the `Signature-Agent` header of Web Bot Auth.
 
     # What it calls itself to an MCP server, beside its name and aliases. A `*` takes any text.
     mcp_clients: Names = ()
     mcp_hosts: Names = ()  # An app or a service connects for it, and sends its own version.
-    sends_mcp_version: bool = False  # That version is its own. Some agents send a constant.
+    sends_mcp_version: bool = False  # It sends its real version. Some agents send a constant.
     mcp_conversation_key: str | None = None  # In a request's `_meta`, this holds its conversation.
     sends_servers_name: bool = False  # It calls itself whatever its user has called the server.
 
@@ -125,5 +125,5 @@ class App(Record):
     programs: Names = ()  # Its executables and launchers, where no agent has the same name.
     bundles: Names = ()  # Its `.app` folders on macOS.
     paths: Names = ()  # How the paths of its executables or scripts end. A folder may end in `*`.
-    needs_argument: Names = ()  # Other things run on that executable, so it must have one of these.
+    needs_argument: Names = ()  # For a shared executable: the app has one of these arguments.
     runs: str | None = None  # The agent that works inside the app's own processes.

@@ -1,4 +1,4 @@
-"""Finding an entry by a name, a program, a package or a path."""
+"""Indexes that find an agent or an app by its name, program, package or path."""
 
 from .apps import APPS
 from .entry import Agent
@@ -9,7 +9,7 @@ APP_BY_PATH = {path: app for app in APPS for path in app.paths}
 
 
 class Registry:
-    """Agents in order of precedence, indexed. It never changes once built."""
+    """The agents in order of precedence, with their indexes. A Registry never changes."""
 
     def __init__(self, agents: tuple[Agent, ...]) -> None:
         self.agents = {agent.name: agent for agent in agents}
@@ -33,7 +33,7 @@ class Registry:
                 self.by_program.setdefault(program, []).append(agent)
 
     def find(self, spelling: str) -> Agent | None:
-        """The agent of that name or alias, whatever the case and separators."""
+        """Return the agent with this name or alias, ignoring case and separators, or else None."""
         if spelling in self.agents:
             return self.agents[spelling]
         if not self._by_spelling:  # Built on first use, since most runs never need it.
@@ -43,15 +43,15 @@ class Registry:
         return self._by_spelling.get(fold(spelling)) if spelling.isascii() else None
 
     def entry(self, name: str) -> Agent:
-        """The entry of a claimed name. An unregistered agent's holds no facts."""
+        """Return the agent with exactly this name, or an empty entry for an unregistered name."""
         return self.agents.get(name) or Agent(name, None, "registered", "")
 
 
 def fold(name: str) -> str:
-    """What all spellings of a name share: its letters and digits, in lowercase."""
+    """Put a name in lowercase and drop its separators, so that all its spellings compare equal."""
     return name.strip().lower().replace("-", "").replace("_", "").replace(".", "")
 
 
 def is_among(name: str, names: tuple[str, ...]) -> bool:
-    """One of `names` that ends in `*` takes any ending."""
+    """Whether `name` is in `names`, where an item that ends in `*` matches any ending."""
     return any(name == own or (own.endswith("*") and name.startswith(own[:-1])) for own in names)

@@ -19,7 +19,7 @@ _PROVIDERS = frozenset({
     "siliconflow", "together", "togetherai", "vertex", "vertexai", "vllm", "watsonx", "xai", "zai",
     "zhipu", "zhipuai",
 })
-# What may follow: a size, an edition or a channel.
+# The words that may follow a family or a provider: a size, an edition or a channel.
 _VARIANTS = frozenset({
     "ai", "air", "api", "audio", "base", "beta", "chat", "coder", "compatible", "deep", "distill",
     "exp", "experimental", "fast", "flash", "genai", "high", "image", "instant", "instruct", "it",
@@ -28,16 +28,16 @@ _VARIANTS = frozenset({
     "scout", "small", "spark", "thinking", "tiny", "turbo", "ultra", "versatile", "vision", "vl",
 })
 # fmt: on
-_O_SERIES = ("o1", "o3", "o4")  # OpenAI's, which have no word for a name.
+_O_SERIES = ("o1", "o3", "o4")  # These models of OpenAI's have no family name.
 _STARTS = _FAMILIES | _PROVIDERS
 _SEPARATORS = str.maketrans("-_./@:", "      ")
 _DIGITS = str.maketrans("0123456789", " " * 10)
 
 
 def is_model_or_provider(name: str) -> bool:
-    """Whether a lowercase name holds a model or a provider, and only versions and variants besides.
+    """Whether a lowercase name is a model or a provider, with at most versions and variants added.
 
-    So `claude-sonnet-4` and `azure-openai` do, and `gpt-pilot` does not.
+    For example, `claude-sonnet-4` and `azure-openai` are, and `gpt-pilot` is not.
     """
     parts = name.translate(_SEPARATORS).split()
     if parts and parts[0] in _O_SERIES:
@@ -51,6 +51,9 @@ def is_model_or_provider(name: str) -> bool:
 
 
 def _words_without_version(part: str) -> list[str]:
-    """A letter or two beside a digit belong to the version, as in `4o`, `k2` and `8x7b`."""
+    """Return the words in one part of a model's name, without the version.
+
+    One or two letters beside a digit belong to the version, as in `4o`, `k2` and `8x7b`.
+    """
     words = part.translate(_DIGITS).split()
     return words if part.isalpha() else [word for word in words if len(word) > 2]

@@ -1,4 +1,7 @@
-"""Where sandboxes let a command write, so that a later run outside can find what it stored."""
+"""The temporary folders that agents' sandboxes let a command write to.
+
+A later run outside the sandbox looks in these folders for events that the spool stored there.
+"""
 
 # `$NAME` at the start is a variable, and `{uid}` is the user's id. Codex keeps the user's TMPDIR.
 TEMPORARY_FOLDERS = (
