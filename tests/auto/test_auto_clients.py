@@ -1,4 +1,4 @@
-"""Forwarding with no code changes nothing else about a client."""
+"""Forwarding under `opentelemetry-instrument` must change nothing else about a client."""
 
 import json
 import sys

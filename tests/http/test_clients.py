@@ -26,7 +26,7 @@ from agent_telemetry.testing import override
 
 
 class Echo(BaseHTTPRequestHandler):
-    """`/to/HOST/PATH` redirects there."""
+    """A test server, on which `/to/HOST/PATH` redirects to that host and path."""
 
     def do_GET(self):
         target = self.path.removeprefix("/to/")
@@ -52,7 +52,7 @@ def hosts():
 
 
 def make(kind):
-    """A client, and a function from a URL to a way of sending that one request, again and again."""
+    """Return a client, and a function that turns a URL into a request that can be resent."""
     headers = {"User-Agent": "my-cli/1.0"}
     if kind == "urllib":
         opener = urllib.request.build_opener()

@@ -1,4 +1,4 @@
-"""The conversation on the wire, and a server that speaks for its caller."""
+"""Sending the conversation id, and forwarding a caller to the next service."""
 
 import asyncio
 import json

@@ -40,8 +40,7 @@ def parse_invoking_agent(
 ) -> Detection | None:
     """Read exactly `<product>/<version> AI-Agent/<name>`, as agent-detector does.
 
-    New code should use [`identify_caller`][agent_telemetry.http.identify_caller], which reads this
-    form and many others.
+    New code should use `identify_caller`, which reads this form and many others.
 
     Args:
         user_agent: The User-Agent header, or None.
@@ -85,8 +84,7 @@ def parse_invoking_agent(
 def classify_user_agent(user_agent: str | None) -> LlmClient | None:
     """Find the LLM client whose prefix starts a User-Agent, as ez_logs_agent does.
 
-    New code should use [`identify_caller`][agent_telemetry.http.identify_caller], which also tells
-    Claude Code from Claude.
+    New code should use `identify_caller`, which also tells Claude Code from Claude.
 
     Args:
         user_agent: The User-Agent header, or None.
@@ -104,8 +102,8 @@ def classify_user_agent(user_agent: str | None) -> LlmClient | None:
 def classify_request(headers: Headers, *, header_prefix: str = DEFAULT_PREFIX) -> Classification:
     """Label a request by its client headers alone, as client-signals does.
 
-    New code should use [`identify_caller`][agent_telemetry.http.identify_caller], which knows every
-    registered agent and also reads the User-Agent.
+    New code should use `identify_caller`, which knows every registered agent and also reads the
+    User-Agent.
 
     Args:
         headers: A request's headers: any mapping, in any letter case.
