@@ -18,10 +18,10 @@ for _ in range(3):
 OUR_FAULT = """
 import logging, agent_telemetry as at
 from agent_telemetry._guard import guard
-from agent_telemetry._labels import event
+from agent_telemetry._labels import log_keys
 from agent_telemetry.testing import override
 logging.root.addFilter(at.AgentFilter())
-event.log_values = lambda *_: {}["CANARY"]
+log_keys.log_values = lambda *_: {}["CANARY"]
 with override(agent="codex"):
     for _ in range(100):
         logging.root.makeRecord("app", 20, "", 0, "hello", (), None)

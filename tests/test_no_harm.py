@@ -126,7 +126,7 @@ def test_the_import_only_reads():
     code = """
         import os, sys, _thread
         events = []
-        sys.addaudithook(lambda *event: events.append(log_keys))
+        sys.addaudithook(lambda *event: events.append(event))
         import agent_telemetry
         opened = [args for name, args in events if name == "open"]
         print({name.partition(".")[0] for name, _ in events} & {"socket", "subprocess", "_thread"})
