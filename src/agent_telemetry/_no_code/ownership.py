@@ -34,10 +34,13 @@ _outer_observer = ContextVar("agent_telemetry.observer", default=HOOK_OBSERVER)
 
 
 class ProvisionalIdentity(RequestIdentity):
-    """The caller that a hook found, which the program's own middleware may overrule later."""
+    """The caller that a hook found, which the program's own middleware may overrule later.
+
+    Each request has its own ProvisionalIdentity, so `overrule` affects no other request.
+    """
 
     def __init__(self, observer: RequestObserver, identity: RequestIdentity) -> None:
-        super().__init__(identity.caller(), identity.values)
+        super().__init__(identity.caller(), identity.classification, identity.values)
         self._observer = observer
         self._spans: list[Any] = []
 

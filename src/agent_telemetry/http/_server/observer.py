@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..._callers.caller import Binding, Caller, in_conversation
-from ..._callers.identify import caller_of, classify_values
-from ..._callers.wire import HeaderValues, check_prefix, header_names, header_text
+from ..._callers.identify import Classification, caller_of, classify_values
+from ..._callers.wire import (
+    MAX_HEADER_LENGTH,
+    HeaderValues,
+    check_prefix,
+    header_names,
+    header_text,
+)
 from ..._detection import state
+from ..._detection.registry.lookup import Registry
 from ..._guard import guard
 from .counting import Counter
 from .served_request import ServedRequest
@@ -25,12 +33,17 @@ class BaseCallerMiddleware:
 
 
 class RequestIdentity(Binding):
-    """The binding of one request's caller, with the header values that named the caller."""
+    """The binding of a request's caller, with what else we read from the request's headers.
+
+    Requests with the same headers share one RequestIdentity, so never call its `replace`.
+    """
 
     _caller: Caller
 
-    def __init__(self, caller: Caller, values: HeaderValues) -> None:
-        self._caller, self.values = caller, values
+    def __init__(
+        self, caller: Caller, classification: Classification, values: HeaderValues
+    ) -> None:
+        self._caller, self.classification, self.values = caller, classification, values
 
     def caller(self) -> Caller:
         return self._caller
@@ -49,14 +62,16 @@ class RequestObserver:
     def identify_asgi(self, headers: Iterable[tuple[bytes, bytes]]) -> RequestIdentity:
         """Identify a request from the headers in its ASGI scope."""
         places = self._asgi_places
-        texts = [""] * len(places)
+        values: list[object] = [None] * len(places)
         try:
-            for name, value in reversed([*headers]):  # The first of a repeated header counts.
-                if (place := places.get(name.lower())) is not None:
-                    texts[place] = header_text(value)
+            for name, value in headers:
+                place = places.get(name.lower())
+                if place is not None and values[place] is None:  # The first of a repeat counts.
+                    # A huge value counts as missing, and must not stay in the cache.
+                    values[place] = value if len(value) <= MAX_HEADER_LENGTH else ""
         except Exception as error:
             guard.absorb(error, "reading a request's headers")
-        return _identify(texts)
+        return _identify(values)
 
     def identify_cgi(self, environ: Mapping[str, Any]) -> RequestIdentity:
         """Identify a request from its WSGI `environ`, or from Django's `request.META`."""
@@ -76,16 +91,17 @@ class RequestObserver:
         `started` is a reading of `time.perf_counter`. A counter that raises stops no other counter.
         """
         # Every request pays for this record, so we skip the constructor's checks.
+        fields = {
+            "method": method,
+            "template": template,
+            "path": path,
+            "status": status,
+            "caller": identity.caller(),
+            "classification": identity.classification,
+            "seconds": time.perf_counter() - started,
+        }
         request = object.__new__(ServedRequest)
-        vars(request).update(
-            method=method,
-            template=template,
-            path=path,
-            status=status,
-            caller=identity.caller(),
-            classification=classify_values(identity.values),
-            seconds=time.perf_counter() - started,
-        )
+        object.__setattr__(request, "__dict__", fields)
         for counter in self.counters:
             try:
                 counter.observe(request)
@@ -93,18 +109,30 @@ class RequestObserver:
                 guard.absorb(error, "counting a request")
 
 
-def _identify(texts: list[str]) -> RequestIdentity:
-    """Identify a request from the text of its headers, given in the order of `HeaderValues`."""
-    conversation = texts.pop()  # Each new conversation would take a place in `caller_of`'s cache.
-    values = HeaderValues(*texts)
+def _identify(values: list[object]) -> RequestIdentity:
+    """Identify a request from the values of its headers, given in the order of `HeaderValues`."""
+    conversation = values.pop()  # Each new conversation would need its own cache entry.
     try:
-        caller = caller_of(values, state.registry)
-        return RequestIdentity(
-            in_conversation(caller, conversation) if conversation else caller, values
-        )
+        shared = _shared_identity(state.registry, *values)
+        if not conversation:
+            return shared
+        caller = in_conversation(shared.caller(), header_text(conversation))
+        return RequestIdentity(caller, shared.classification, shared.values)
     except Exception as error:
         guard.absorb(error, "identifying a caller")
-        return RequestIdentity(Caller(), values)
+        missing = HeaderValues("", "", "", "")
+        return RequestIdentity(Caller(), classify_values(missing), missing)
+
+
+@functools.lru_cache(maxsize=256)
+def _shared_identity(registry: Registry, *undecoded: object) -> RequestIdentity:
+    """Return the identity of every request that has these header values.
+
+    The cache's key is undecoded, because benchmarks/calls.py shows that decoding and classifying
+    the headers of each request adds a tenth to the cost of a FastAPI request.
+    """
+    values = HeaderValues(*map(header_text, undecoded))
+    return RequestIdentity(caller_of(values, registry), classify_values(values), values)
 
 
 def _check_counters(given: Any) -> tuple[Counter, ...]:
