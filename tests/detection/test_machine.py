@@ -81,7 +81,7 @@ def terminal_on(descriptors):
 def machine(tmp_path, monkeypatch):
     (tmp_path / "proc").mkdir()
     machine = Machine(tmp_path / "proc")
-    monkeypatch.setattr(this_process, "walk_proc", machine.this_process)
+    monkeypatch.setattr(this_process, "walk_proc", machine.walk)
     monkeypatch.setattr(psutil, "PROCFS_PATH", str(machine.root))
     agents = tuple(agent._replace(files=()) for agent in state.registry.agents.values())
     monkeypatch.setattr(state, "registry", Registry(agents))
