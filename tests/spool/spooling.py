@@ -1,6 +1,7 @@
 """A real receiver, a real proxy, and a machine of its own for each test's program."""
 
 import contextlib
+import ctypes
 import datetime
 import http.server
 import json
@@ -18,6 +19,7 @@ import uuid
 from typing import NamedTuple
 
 import psutil
+import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -30,6 +32,9 @@ FAR_URL = f"https://{FAR_HOST}/v1/logs"
 STRICT = ("-X", "dev", "-W", "error")
 sees_senders = needs_linux("finds a sender through /proc")
 needs_containers = needs_linux("needs a process namespace")
+UNDER_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
+# Windows reports a busy lock as EACCES. Without that, the spool concludes that there are no locks.
+needs_locks = pytest.mark.skipif(UNDER_WINE, reason="Wine sets no errno for a busy lock")
 # A sender with these times ends only when its folder goes, however slow the machine is.
 FOR_EVER = dict.fromkeys(["IDLE_SECONDS", "WATCH_SECONDS", "LIFE_SECONDS"], 10 * PATIENCE)
 
@@ -148,12 +153,16 @@ class Proxy(_Server):
 
 
 def write_certificate(path):
-    """Self-signed, with its key, for `localhost` and FAR_HOST."""
+    """Write a self-signed certificate for `localhost` and FAR_HOST, with its key.
+
+    The certificate is marked as an authority, since Windows takes no other kind from a bundle.
+    """
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name.from_rfc4514_string("CN=test")
     now, day = datetime.datetime.now(datetime.timezone.utc), datetime.timedelta(days=1)
     hosts = x509.SubjectAlternativeName([x509.DNSName("localhost"), x509.DNSName(FAR_HOST)])
     builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+    builder = builder.add_extension(x509.BasicConstraints(True, None), critical=True)
     certificate = builder.add_extension(hosts, critical=False).sign(key, hashes.SHA256())
     pem = serialization.Encoding.PEM
     private = key.private_bytes(

@@ -11,7 +11,7 @@ import zipapp
 
 import psutil
 import pytest
-from spooling import FOR_EVER, STRICT, container, needs_containers, sees_senders
+from spooling import FOR_EVER, STRICT, container, needs_containers, needs_locks, sees_senders
 from support import (
     CLAUDE,
     PATIENCE,
@@ -60,6 +60,7 @@ def test_an_event_stored_during_a_short_back_off_needs_no_later_run(machine, rec
     receiver.wait_for([0, 1])
 
 
+@needs_locks
 def test_50_runs_at_once_all_arrive(machine, receiver):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     code = "print(flush=True); input(); spool({{'n': {}}})"
@@ -188,6 +189,7 @@ def test_flush_does_not_wait_for_an_idle_sender_and_clear_ends_it(machine, recei
     eventually(lambda: not machine.senders())
 
 
+@needs_locks
 def test_flush_does_not_repeat_what_a_busy_sender_has_in_hand(machine, receiver):
     receiver.answer = receiver.hang
     machine.run("spool({'n': 0})")
