@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from .._extras import needs_extra
-from ._server.counting import RouteCounter, status_class
+from ._server.counting import NOT_A_RECORD, RouteCounter, route_label, status_class
 from ._server.served_request import ServedRequest
 
 with needs_extra("otel"):
@@ -59,7 +59,10 @@ class RequestMetrics(RouteCounter):
         Raises:
             TypeError: If `request` is not a ServedRequest.
         """
-        route = self._route_of(request)
+        if not isinstance(request, ServedRequest):
+            del request  # Error reporters print a traceback's locals, and this may be the headers.
+            raise TypeError(NOT_A_RECORD)
+        route = route_label(request.method, request.template, request.path, self._prefixes)
         if route is None or request.seconds is None:
             return False
         attributes = {

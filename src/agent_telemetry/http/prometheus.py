@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from .._callers.wire import Style, check_style
 from .._extras import needs_extra
-from ._server.counting import RouteCounter, status_class
+from ._server.counting import METHODS, NOT_A_RECORD, RouteCounter, route_label, status_class
 from ._server.served_request import ServedRequest
 
 with needs_extra("prometheus"):
@@ -77,7 +77,8 @@ class RequestCounter(RouteCounter):
         self._service, self._style = service, check_style(style)
         super().__init__(prefixes)
         self._counter = _counter_in(registry, style)
-        self._series: dict[tuple[str, ...], Counter] = {}  # `labels` is slow, and takes a lock.
+        # Each series is found once, since prometheus_client's `labels` is slow and takes a lock.
+        self._series: dict[tuple[object, ...], Counter] = {}
 
     def observe(self, request: ServedRequest) -> bool:
         """Count one request. A middleware calls this method for you.
@@ -91,18 +92,22 @@ class RequestCounter(RouteCounter):
         Raises:
             TypeError: If `request` is not a ServedRequest.
         """
-        route = self._route_of(request)
-        if route is None:
-            return False
-        labels: tuple[str, ...]
-        if self._style == "client-signals":
-            classified = request.classification
-            labels = (route, classified.operator, classified.agent)
-        else:
-            caller = request.caller
-            labels = (route, caller.operator, caller.agent or "none", status_class(request.status))
-        series = self._series.get(labels)
+        if not isinstance(request, ServedRequest):
+            del request  # Error reporters print a traceback's locals, and this may be the headers.
+            raise TypeError(NOT_A_RECORD)
+        who = request.classification if self._style == "client-signals" else request.caller
+        key = (request.method, request.template, request.status, who.operator, who.agent)
+        series = self._series.get(key)
         if series is None:
-            series = self._series[labels] = self._counter.labels(self._service, *labels)
+            route = route_label(request.method, request.template, request.path, self._prefixes)
+            if route is None:
+                return False
+            labels = [self._service, route, who.operator, who.agent or "none"]
+            if self._style == "ai-agent":
+                labels.append(status_class(request.status))
+            series = self._counter.labels(*labels)
+            # With no template, the path decides what counts. A client can invent endless methods.
+            if request.template and request.method in METHODS:
+                self._series[key] = series
         series.inc()
         return True

@@ -7,7 +7,8 @@ from typing import Protocol
 
 from .served_request import ServedRequest
 
-_METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE", "CONNECT", "OPTIONS", "TRACE", "PATCH"}
+METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE", "CONNECT", "OPTIONS", "TRACE", "PATCH"}
+NOT_A_RECORD = "observe takes a ServedRequest: see ServedRequest.from_headers"
 
 
 class Counter(Protocol):
@@ -28,13 +29,6 @@ class RouteCounter:
         self._prefixes = check_prefixes(prefixes)
         if not all(prefix.startswith("/") for prefix in self._prefixes):
             raise ValueError("each of prefixes must start with a slash, such as '/v1'")
-
-    def _route_of(self, request: ServedRequest) -> str | None:
-        """Return the request's route label, or None if the route is outside the prefixes."""
-        if not isinstance(request, ServedRequest):
-            del request  # Error reporters print a traceback's locals, and this may be the headers.
-            raise TypeError("observe takes a ServedRequest: see ServedRequest.from_headers")
-        return route_label(request.method, request.template, request.path, self._prefixes)
 
 
 def tracked_route(
@@ -73,8 +67,8 @@ def route_label(
     target = template or path
     if not target or not f"{target}/".startswith(prefixes):
         return None
-    verb = method if method in _METHODS else (method or "").strip().upper()
-    return f"{verb if verb in _METHODS else 'UNKNOWN'} {template or 'unmatched'}"
+    verb = method if method in METHODS else (method or "").strip().upper()
+    return f"{verb if verb in METHODS else 'UNKNOWN'} {template or 'unmatched'}"
 
 
 def status_class(status: int) -> str:

@@ -14,18 +14,22 @@ _MAX_LAYERS = 32  # How many WSGI middlewares we look through, in case they form
 
 def starlette_template(scope: Mapping[str, Any]) -> str | None:
     """Return the template of the route that FastAPI or Starlette chose, or None."""
-    route = scope.get("route")
-    prefix, routes = _enter_starlette_mounts(scope)
-    if prefix is None:
-        return None
-    if "app_root_path" in scope and not routes:
-        return f"{prefix}/{{path}}"  # Static files, or an application of another kind.
+    route, prefix = scope.get("route"), ""
+    routes: Any = None
+    if "app_root_path" in scope:  # The request passed a mount.
+        mounts, routes = _enter_starlette_mounts(scope)
+        if mounts is None:
+            return None
+        if not routes:
+            return f"{mounts}/{{path}}"  # Static files, or an application of another kind.
+        prefix = mounts
 
     included = scope.get("fastapi", {}).get("effective_route_context")
     if included is not None and included.original_route is route:
         # Only the included route's path has the prefixes of its routers.
         route = included.starlette_route or included
     if route is None and "endpoint" in scope:  # Older Starlette names only the endpoint.
+        routes = routes or getattr(scope.get("router"), "routes", ())
         route = next((r for r in routes if getattr(r, "endpoint", None) is scope["endpoint"]), None)
     if route is None or hasattr(route, "routes"):
         return None
