@@ -41,6 +41,8 @@ def _new_conversation() -> list[tuple[bytes, bytes]]:
 
 
 def _structlog() -> Row:
+    """Compare an event that `AgentProcessor` labels with one that has the same fields bound."""
+
     def contender(first: list[Any], bound: dict[str, str]) -> float:
         processors = [
             *first,
@@ -59,6 +61,8 @@ def _structlog() -> Row:
 
 
 def _fastapi(work: str, more_headers: Callable[[], list[tuple[bytes, bytes]]]) -> Row:
+    """Compare a request through the middleware and a counter with a request to the bare app."""
+
     def application() -> FastAPI:
         app = FastAPI()
 

@@ -2,13 +2,13 @@
 
 Run it with: uvicorn --app-dir examples/api server:app --workers 2
 
-The workers keep their counts in ./request-counts. Delete it between runs to start from zero.
+The workers keep their counts in ./request-counts. Delete that folder to reset the counts.
 """
 
 import logging
 import os
 
-# prometheus_client reads this at import. Without it, /metrics shows only the worker that answers.
+# prometheus_client reads this variable at import. Without it, /metrics shows only one worker.
 os.environ.setdefault("PROMETHEUS_MULTIPROC_DIR", "request-counts")
 
 from fastapi import FastAPI, HTTPException, Response

@@ -80,7 +80,7 @@ def _wrap_django_async(get_response: Method) -> Method:
 
 
 def _own_in_starlette(app: Any, scope: Any) -> RequestIdentity | None:
-    """Own a Starlette request, unless it has an owner or the application has our middleware."""
+    """Take ownership of an unowned Starlette request, unless the app has a `CallerMiddleware`."""
     with guard("taking ownership of a request"):
         is_open = scope["type"] in ("http", "websocket") and OWNER_KEY not in scope
         if is_open and not any(_is_our_middleware(each.cls) for each in app.user_middleware):
@@ -97,11 +97,12 @@ def _lists_our_middleware(*paths: str) -> bool:
 
 
 def _is_our_middleware(factory: object) -> bool:
+    """Tell whether an entry in a list of middleware is a `CallerMiddleware` class."""
     return isinstance(factory, type) and issubclass(factory, BaseCallerMiddleware)
 
 
 def _own_in_flask(environ: Any) -> RequestIdentity | None:
-    """Own a Flask request, unless the request already has an owner."""
+    """Take ownership of a Flask request, unless the request already has an owner."""
     with guard("taking ownership of a request"):
         if OWNER_KEY not in environ:
             return own_provisionally(environ, environ)
@@ -109,7 +110,7 @@ def _own_in_flask(environ: Any) -> RequestIdentity | None:
 
 
 def _own_in_django(request: Any) -> RequestIdentity | None:
-    """Own a Django request, unless it has an owner or Django has our middleware."""
+    """Take ownership of an unowned Django request, unless `MIDDLEWARE` lists our middleware."""
     with guard("taking ownership of a request"):
         has_own = _lists_our_middleware(*sys.modules["django.conf"].settings.MIDDLEWARE)
         if not has_own and OWNER_KEY not in scope_or_meta(request):

@@ -33,7 +33,7 @@ class BaseCallerMiddleware:
 
 
 class RequestIdentity(Binding):
-    """The binding of a request's caller, with what else we read from the request's headers.
+    """The binding of a request's caller, with the other results of reading the request's headers.
 
     Requests with the same headers share one RequestIdentity, so never call its `replace`.
     """
@@ -138,7 +138,7 @@ def _shared_identity(registry: Registry, *undecoded: object) -> RequestIdentity:
 def _check_counters(given: Any) -> tuple[Counter, ...]:
     """Turn the `counter` option into a tuple of counters, or raise TypeError.
 
-    A counter's errors are swallowed during a request, so set-up is the only time to report one.
+    A counter's errors are swallowed during a request, so a wrong counter must be reported now.
     """
     if given is None:
         return ()

@@ -83,6 +83,7 @@ class _FileWatch:
             self._environ["wsgi.file_wrapper"] = self._wrapper
 
     def _wrap(self, *args: Any, **kwargs: Any) -> object:
+        """Call the server's `wsgi.file_wrapper`, and remember the body that it returns."""
         self._results.append(self._wrapper(*args, **kwargs))
         return self._results[-1]
 
