@@ -1,8 +1,8 @@
 """What delivering one run costs the program: the spool, beside three SDKs.
 
-Each is a new process, measured by the CPU time that it adds to a bare argparse program, or by its
-wall time if it waits. It all runs in a network namespace, so that no SDK can reach more than our
-receiver on loopback. That is also a short container, so a run waits unless it has `wait=0`.
+Each run is a new process. We measure the CPU time that the run adds to a bare argparse program, or
+the wall time of a run that waits. The benchmark has its own namespaces, so an SDK can reach only
+our receiver on loopback. The spool sees a short container, so a run waits unless it has `wait=0`.
 """
 
 import compileall
@@ -36,7 +36,7 @@ spool = at.Spool("cli", version="1.0", url="http://{address}/v1/logs", directory
                  wait={wait})
 with at.track_run("cli", commands=["build"], details=True, emit=spool): pass
 """
-# Each sends one event, in the cheapest set-up that it documents.
+# Each SDK sends one event, in the cheapest set-up that the SDK documents.
 SDKS = {
     "the OTLP exporter": f"""
 from opentelemetry.exporter.otlp.proto.http._log_exporter import OTLPLogExporter
@@ -92,7 +92,7 @@ def _measure(folder: str) -> Iterator[Row]:
         return SPOOL.format(address=address, directory=f"{folder}/{name}", wait=wait)
 
     def only_stores(name: str) -> float:
-        """As after a failure, or beside a sender that is there already."""
+        """The CPU time of a run that stores its events and starts no sender, as in a back-off."""
         for file in Path(folder, name).rglob("*.backoff"):
             file.write_text(f"{int(time.time())} 600 0")
         seconds = cpu_of(spool(name, DOWN))
@@ -165,7 +165,7 @@ def _measure(folder: str) -> Iterator[Row]:
 
 
 def _cpu_of(folder: str, code: str) -> float:
-    """With the shell that starts a sender, and without the sender."""
+    """The CPU time of a program that runs `code`. A sender's shell counts, but no sender does."""
     python = f"{folder}/bin/python"
     env = ENV | {"HOME": folder, "CLAUDE_CODE_SESSION_ID": "one"}
     pid = os.posix_spawn(python, [python, "-c", f"{SET_UP}; {HOST}\n{code}"], env)
@@ -175,6 +175,7 @@ def _cpu_of(folder: str, code: str) -> float:
 
 
 def _the_sender() -> psutil.Process:
+    """Wait until a sender is running, and return its process."""
     while True:
         for process in psutil.process_iter(["cmdline"]):
             if (process.info["cmdline"] or [])[1:2] == ["-I"]:
@@ -182,6 +183,7 @@ def _the_sender() -> psutil.Process:
 
 
 def _whole_life(sender: psutil.Process) -> tuple[float, float]:
+    """Wait until a sender ends, and return its CPU seconds and its megabytes of memory."""
     with contextlib.suppress(psutil.Error):
         while resident := sender.memory_info().rss:
             seconds, megabytes = sum(sender.cpu_times()[:2]), resident / 1e6

@@ -20,7 +20,7 @@ import agent_telemetry
 for name in agent_telemetry.__all__:
     getattr(agent_telemetry, name)
 """
-# A second copy of the program would add a line too. The hook sees one even before it starts.
+# Writes a line when the program starts, and another whenever the program starts a process.
 NOTES_EACH_START = """
 import os, sys
 def note(what):
@@ -71,7 +71,7 @@ def receiver():
 
 @pytest.fixture
 def env(shipit, receiver, tmp_path):
-    """Of an agent whose user has agreed."""
+    """The environment of an agent whose user has turned telemetry on."""
     user = {"HOME": str(tmp_path), "SHIPIT_URL": receiver.url, "CLAUDE_CODE_SESSION_ID": "one"}
     run(shipit, "telemetry", "on", env=user)
     return CLAUDE | user

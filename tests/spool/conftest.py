@@ -16,7 +16,7 @@ def receiver():
 
 @pytest.fixture
 def machine(tmp_path, receiver, monkeypatch):
-    """This process lives on it too, as a frozen program, so that it starts no sender."""
+    """A Machine whose environment pytest shares. Pytest acts as frozen, so it starts no sender."""
     made = Machine(tmp_path, receiver.url)
     env = clean_env(made.env)
     for name in list(os.environ):

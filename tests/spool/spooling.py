@@ -145,7 +145,7 @@ class _Tunnel(_Quiet):
 
 
 class Proxy(_Server):
-    """Whatever host it is asked for, it tunnels to the target."""
+    """A proxy that tunnels to `target`, whichever host the client asks for."""
 
     def __init__(self, target):
         super().__init__(_Tunnel)
@@ -197,7 +197,7 @@ class Machine:
         return {"url": self.url, "format": "ndjson", "wait": 0} | options
 
     def spool(self, count=0, **options):
-        """One in this process, which starts no sender, with events numbered from 0."""
+        """A Spool in this process, holding `count` events that are numbered from 0."""
         spool = at.Spool(self.name, **self._options(options))
         for n in range(count):
             spool({"n": n})
@@ -213,7 +213,7 @@ class Machine:
         return [sys.executable, *STRICT, "-c", self.source(code, **options)]
 
     def run(self, code, env=None, through=(), **options):
-        """What the program prints. It must be silent on stderr."""
+        """Run a program, and return its output. The program must be silent on stderr."""
         done = self.execute(*through, *self.command(code, **options), env=env)
         assert not done.stderr
         return done.stdout.strip()
@@ -226,7 +226,7 @@ class Machine:
         return subprocess.Popen(self.command(code), env=env, cwd=self.work, text=True, **options)
 
     def set_senders_times(self, **seconds):
-        """Programs then use a copy of the package, so that a test need not wait or race them."""
+        """Change the sender's time limits, in a copy of the package that programs then use."""
         copy_package(self.root / "lib")
         path = self.root / "lib/agent_telemetry/_spool/sender.py"
         for name, value in seconds.items():
@@ -236,7 +236,7 @@ class Machine:
         self.env["PYTHONPATH"] = f"{self.root / 'lib'}{os.pathsep}{clean_env()['PYTHONPATH']}"
 
     def senders(self):
-        """The living ones that this machine's programs started."""
+        """The running senders that this machine's programs started."""
         found = []
         for process in psutil.process_iter() if sys.platform == "linux" else ():
             with contextlib.suppress(psutil.Error):
@@ -250,7 +250,7 @@ class Machine:
         return sorted(path for path in self.root.rglob("*") if path.is_file())
 
     def tidy(self):
-        """Removing a folder ends its sender. On Windows it goes only once that has ended."""
+        """Delete the spool's folders, which ends their senders, and wait until all are gone."""
 
         def is_clean():
             at.Spool(self.name).clear()  # This leaves the file `cleared`, which goes next.
