@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from .._detection import state
 from .._records import Detection
-from .fields import LOG_FIELDS, check_options, log_values
+from .fields import LOG_FIELDS, LOG_PREFIX, check_options, log_values
 
 
 class LogOptions:
@@ -76,6 +76,20 @@ class LogKeys:
         if self._caller_keys:
             return values | dict(self._caller_items(self._caller_keys, record))
         return values
+
+    def default_values(self, current: Detection) -> tuple[str, ...]:
+        """The values of the five default keys for `current`, in the order of `LOG_FIELDS`.
+
+        The tuple is empty if an output has other options than the defaults, or if `current` is out
+        of date.
+        """
+        are_defaults = all(
+            (each.prefix, each.fields, each.detection) == (LOG_PREFIX, LOG_FIELDS, None)
+            for each in self.options
+        )
+        if not are_defaults or self._caller_keys or current is not state.active:
+            return ()
+        return tuple(log_values(current, LOG_PREFIX, LOG_FIELDS).values())
 
     def values_at_handler(self, record: logging.LogRecord) -> dict[str, str]:
         """The keys and values for a record that may be old, or may come from another process.

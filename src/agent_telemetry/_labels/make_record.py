@@ -8,7 +8,9 @@ could replace the factory, and records that arrive from other processes would ge
 import logging
 from collections.abc import Callable
 
+from .._detection import state
 from .._guard import guard
+from .._records import Detection
 from .log_keys import LogKeys, add_missing_keys
 
 TYPE_CHECKING = False
@@ -26,9 +28,14 @@ def wrap_make_record() -> None:
 
 def _with_labels(original: MakeRecord) -> MakeRecord:
     """A `makeRecord` that calls `original`, and adds the root filters' keys to the new record."""
-    # The root's filters as last seen, and their joined keys. Each `dictConfig` call adds a filter,
-    # and joining the filters once keeps a log call cheap however many pile up.
-    last_seen: tuple[list[object], LogKeys | None] = ([], None)
+    # The root's filters and the current Detection as last seen, and the keys and default values
+    # that follow from them. They share a tuple so that another thread never sees half an update.
+    cached: tuple[list[object], Detection | None, LogKeys | None, tuple[str, ...]]
+    cached = [], None, None, ()
+    is_patched = (
+        hasattr(original, "__wrapped__") or getattr(original, "__module__", "") != "logging"
+    )
+    get_factory, plain_factory = logging.getLogRecordFactory, logging.LogRecord
 
     # The parameters are spelt out, since `*args, **kwargs` would make each log call slower.
     def makeRecord(  # noqa: N802
@@ -44,15 +51,26 @@ def _with_labels(original: MakeRecord) -> MakeRecord:
         extra: "Any" = None,
         sinfo: str | None = None,
     ) -> logging.LogRecord:
-        nonlocal last_seen
+        nonlocal cached
         record = original(self, name, level, fn, lno, msg, args, exc_info, func, extra, sinfo)
         try:
-            filters, keys = last_seen
-            if filters != logging.root.filters:
-                filters = list(logging.root.filters)
+            filters, current, keys, defaults = cached
+            if filters != logging.root.filters or current is not state.active:
+                filters, current = list(logging.root.filters), state.active
                 keys = _keys_for_every_record(filters)
-                last_seen = filters, keys
-            if keys is not None:
+                defaults = keys.default_values(current) if keys else ()
+                cached = filters, current, keys, defaults
+            # The usual case has default options, and nothing that could have set a key before us.
+            # Plain assignments serve that case at about half the cost of the general loop.
+            if defaults and not (extra or is_patched or get_factory() is not plain_factory):
+                (
+                    record.ai_agent_name,
+                    record.ai_agent_version,
+                    record.ai_agent_mode,
+                    record.ai_agent_confidence,
+                    record.ai_agent_operator,
+                ) = defaults
+            elif keys is not None:
                 add_missing_keys(record, keys.values(record))
         except Exception as error:
             guard.absorb(error, "labelling a log record")
