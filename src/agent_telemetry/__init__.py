@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ._detection.detect import detect
     from ._detection.register import register
     from ._labels.fields import log_fields
-    from ._runs.events import track_run
+    from ._runs.run_keys import track_run
     from ._spool.spool import Spool
     from .logging import AgentFilter
 else:  # Hidden from type checkers, which would otherwise accept any misspelt name.
@@ -51,7 +51,7 @@ else:  # Hidden from type checkers, which would otherwise accept any misspelt na
             case "register":
                 from ._detection.register import register as found
             case "track_run":
-                from ._runs.events import track_run as found
+                from ._runs.run_keys import track_run as found
             case _:
                 raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return globals().setdefault(name, found)

@@ -4,7 +4,7 @@ import sys
 
 import psutil
 import pytest
-from spooling import UNDER_WINE, Machine, Proxy, Receiver, container, write_certificate
+from spooling import Machine, Proxy, Receiver, container, write_certificate
 from support import clean_env
 
 
@@ -48,8 +48,6 @@ def certificate(tmp_path_factory):
 
 @pytest.fixture
 def tls_receiver(certificate):
-    if UNDER_WINE:
-        pytest.skip("Wine 8 refuses the call with which truststore trusts a bundle")
     with Receiver(certificate) as server:
         server.url = server.url.replace("127.0.0.1", "localhost")
         yield server

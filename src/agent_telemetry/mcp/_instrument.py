@@ -64,9 +64,9 @@ def instrument(
 def attach_observer(server: object, automatic: Observer | None = None) -> Observer:
     """Attach an Observer to a server, unless the server has one, and return the Observer.
 
-    Under `opentelemetry-instrument`, we attach `automatic` as soon as the server is made. The
-    program may change the server's middleware after that, so the program's first call to
-    `instrument` removes our hook and adds it again.
+    `automatic` is the Observer that `opentelemetry-instrument` attaches as soon as a server is
+    made. The program may change the server's middleware after that, so the program's first call
+    to `instrument` removes our hook and adds it again.
     """
     low_level = _low_level(server)
     observer: Observer | None = getattr(low_level, _OBSERVER, None)

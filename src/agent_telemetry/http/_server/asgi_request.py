@@ -33,13 +33,14 @@ async def serve(
 ) -> None:
     """Run the application with the request's caller bound, and count the request once."""
     started = time.perf_counter()
-    tagged = tag_span(identity.caller())
+    caller = identity.caller()
+    tagged = tag_span(caller)
     status: int | None = None  # The response's status, once the response has begun.
     client_left = is_counted = False
 
     async def watch_receive() -> Message:
         nonlocal client_left
-        token = serving.set(binding := _CallBinding(identity.caller()))
+        token = serving.set(binding := _CallBinding(caller))
         try:
             binding.call = receiving = receive()
             message = await receiving
@@ -54,12 +55,12 @@ async def serve(
         try:
             if kind == "http.response.start":
                 if not tagged:  # The span began inside this middleware.
-                    tag_span(identity.caller())
+                    tag_span(caller)
                 answer = CLIENT_LEFT if client_left else message.get("status")
                 await send(message)  # The server logs its access line here, with the caller.
                 status = answer
                 return
-            token = serving.set(binding := _CallBinding(identity.caller()))
+            token = serving.set(binding := _CallBinding(caller))
             try:
                 binding.call = sending = send(message)
                 await sending
@@ -78,11 +79,11 @@ async def serve(
     try:
         await app(scope, watch_receive, watch_send)
     except BaseException as error:
-        remember_failure(error, identity.caller())
+        remember_failure(error, caller)
         unbind(token)
         if isinstance(error, Exception):
             # The 500 handler and the server's error line run after this middleware has returned.
-            serving.set(_FailureBinding(identity.caller(), outer=serving.get()))
+            serving.set(_FailureBinding(caller, outer=serving.get()))
         raise
     else:
         unbind(token)

@@ -96,7 +96,7 @@ class RequestObserver:
             "template": template,
             "path": path,
             "status": status,
-            "caller": identity.caller(),
+            "caller": identity._caller,
             "classification": identity.classification,
             "seconds": time.perf_counter() - started,
         }
