@@ -45,7 +45,8 @@ PUBLIC = {
         "known_agents": "()",
         "log_fields": f"(*, {OUTPUT})",
         "register": "(name, *, vendor=None, env=(), programs=(), version_env=None)",
-        "track_run": "(name, *, emit, commands=(), prefix='ai_agent_', fields=None, details=False)",
+        "track_run": "(name, *, emit, commands=(), prefix='ai_agent_', fields=None, "
+        "details=False, mistakes=False)",
     },
     ".logging": {
         "AgentFilter": f"(*, {OUTPUT}, caller=False, conversation=False, patch_logging=True)"
@@ -56,7 +57,7 @@ PUBLIC = {
         "CallerSpanProcessor": "()",
         "agent_resource": f"(attributes=None, *, {RESOURCE})",
         "parent_trace_context": "()",
-        "trace_run": "(name, *, commands=(), tracer_provider=None, details=False)",
+        "trace_run": "(name, *, commands=(), tracer_provider=None, details=False, mistakes=False)",
     },
     ".mcp": {
         "Caller": CALLER,

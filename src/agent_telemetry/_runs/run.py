@@ -3,30 +3,54 @@
 import os
 import sys
 from _thread import get_ident
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from .._detection import state
 from .._guard import debug, guard
-from .details import asks_for_help, cause_of
+from .._records import Any
+from .command import asks_for_help, guess_command, parsed_command
+from .exceptions import as_the_shell_sees, cause_of, exit_code_of
 
-_INTERRUPTED = 130  # What a shell reports for a command that SIGINT ended.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    from .parsers.watch import Watch
+
+    _Main = TypeVar("_Main", bound=Callable[..., Any])
+else:  # `typing` is costly to import.
+    _Main = Callable
 
 
 class Run:
     """The run in progress. Set its attributes where the program knows better than we do.
 
     Attributes:
-        command: The command to record. It starts as the one found in the arguments.
+        command: The command to record. It starts as our guess from the arguments. Unless you set
+            it, the command that your parser chooses is recorded.
         exit_code: The code to record, or None for the one that the block's end implies. A 0 gives
             way to a later exception or exit.
     """
 
-    __slots__ = ("_recording", "command", "exit_code")  # So that a misspelt name raises.
+    __slots__ = (
+        "_has_own_command",
+        "_recording",
+        "command",
+        "exit_code",
+    )  # A misspelt name raises.
 
     def __init__(self, command: str) -> None:
         self.command: str = command
         self.exit_code: int | None = None
+        self._has_own_command = False  # Whether the program has set `command`.
         self._recording: Recording | None = None  # While the run is being recorded.
+
+    if not TYPE_CHECKING:  # A type checker would otherwise accept any misspelt name.
+
+        def __setattr__(self, name: str, value: object) -> None:
+            super().__setattr__(name, value)
+            if name == "command":
+                self._has_own_command = isinstance(value, str)
 
     def finish(self) -> None:
         """End the run now, for a program that is about to leave by `exec` or `os._exit`.
@@ -38,22 +62,29 @@ class Run:
 
 
 class RunBlock:
-    """What `track_run` and `trace_run` return: a `with` block that gives a `Run`.
+    """What `track_run` and `trace_run` return: a decorator, or a `with` block that gives a `Run`.
 
-    Each entry of the block is a new run.
+    Each call of the decorated function, and each entry of the block, is a new run.
     """
 
-    def __init__(self, name: str, commands: Iterable[str], details: bool) -> None:
-        if not isinstance(details, bool):
-            raise TypeError("details must be True or False")
+    def __init__(self, name: str, commands: Iterable[str], details: bool, mistakes: bool) -> None:
+        if not (isinstance(details, bool) and isinstance(mistakes, bool)):
+            raise TypeError("details and mistakes must be True or False")
         if not (isinstance(name, str) and name):
             raise ValueError("name must be the program's name, such as 'my-cli'")
         is_collection = isinstance(commands, Iterable) and not isinstance(commands, str)
         self._commands = tuple(commands) if is_collection else ()
         if not is_collection or not all(isinstance(each, str) for each in self._commands):
             raise TypeError("commands must be a list of names, such as ['build', 'db migrate']")
-        self._name, self._details = name, details
+        self._name, self._details, self._mistakes = name, details or mistakes, mistakes
+        self._module = _calling_module()
         self._open: list[Recording] = []
+
+    def __call__(self, main: _Main) -> _Main:
+        """Record each call of `main`. What it returns is the exit code, as for `sys.exit`."""
+        from .decorator import recorded
+
+        return recorded(main, self._new_recording)  # type: ignore[return-value]
 
     def __enter__(self) -> Run:
         recording = self._new_recording()
@@ -76,13 +107,21 @@ class Recording:
     """One run, from its start to its end. A subclass records it as events or as a span."""
 
     def __init__(self, block: RunBlock) -> None:
-        self._name, self._commands, self._details = block._name, block._commands, block._details
-        self._pid, self.thread = os.getpid(), get_ident()
-        self.run = Run("none")
+        self._block, self._pid, self.thread = block, os.getpid(), get_ident()
+        self._words: list[str] = []  # The program's arguments.
+        self._watch: Watch | None = None
+        self._guess = "none"
+        self.run = Run(self._guess)
 
     def start(self) -> None:
         if self._begin() and self._record_start():
             self.run._recording = self
+            if self._block._commands or self._block._mistakes:
+                with guard("watching the program's parser"):
+                    from .parsers.watch import Watch
+
+                    self._watch = Watch(*self._block._module)
+                    self._watch.start()
 
     def leave(self, error: BaseException | None) -> None:
         """End the run as its block ends, unless the program has finished it already."""
@@ -91,6 +130,9 @@ class Recording:
 
     def end(self, error: BaseException | None, is_early: bool) -> None:
         self.run._recording = None
+        if self._watch:
+            with guard("undoing our hooks in the program's parser"):
+                self._watch.stop(error)
         # A forked child does not finish its parent's run.
         if os.getpid() == self._pid and not _has_opted_out():
             self._record_end(error, is_early)
@@ -103,53 +145,59 @@ class Recording:
         raise NotImplementedError
 
     def _begin(self) -> bool:
-        """Find the command, and say whether this is a run to record."""
+        """Guess the command, and say whether this is a run to record."""
         with guard("starting a run"):
-            self.run.command = self._typed_command = command_of(sys.argv[1:], self._commands)
-            return not (_has_opted_out() or _is_tab_completion(self._name))
+            self._words = sys.argv[1:]
+            self._guess = guess_command(self._words, self._block._commands)
+            self.run = Run(self._guess)
+            return not (_has_opted_out() or _is_tab_completion(self._block._name))
         return False
 
-    def _details_at_start(self, prefix: str) -> dict[str, bool]:
-        return {f"{prefix}help": asks_for_help(sys.argv[1:])} if self._details else {}
+    def _keys_at_start(self, prefix: str) -> dict[str, str | bool]:
+        """The run's command, and with `details` whether it asks for help."""
+        keys: dict[str, str | bool] = {f"{prefix}command": self._guess}
+        if self._block._details:
+            keys[f"{prefix}help"] = asks_for_help(self._words)
+        return keys
 
-    def _details_at_end(self, prefix: str, error: BaseException | None) -> dict[str, str]:
-        return {f"{prefix}cause": cause_of(error)} if self._details else {}
+    def _keys_at_end(self, prefix: str, error: BaseException | None) -> dict[str, str]:
+        """The run's command, and the keys that `details` and `mistakes` add at its end."""
+        keys = {"command": self._guess}
+        if self._block._details:
+            keys["cause"] = cause_of(error)
+        with guard("naming a run's command and mistake"):
+            keys |= self._keys_from_parser(error)
+        if self.run._has_own_command:
+            keys["command"] = self.run.command
+        return {prefix + key: value for key, value in keys.items()}
 
-    def _command(self) -> str:
-        return self.run.command if isinstance(self.run.command, str) else self._typed_command
+    def _keys_from_parser(self, error: BaseException | None) -> dict[str, str]:
+        if self._watch is None:
+            return {}
+        parse, commands = self._watch.parse, self._block._commands
+        if not self._block._mistakes:
+            return {"command": (parse and parsed_command(parse, commands)) or self._guess}
+        from .names import ProgramNames
+        from .outcome import outcome_keys
+
+        names = ProgramNames(self._watch.packages, commands)
+        command = (parse and parsed_command(parse, commands, names.declared)) or self._guess
+        code, wants_help = self._exit_code(error), asks_for_help(self._words)
+        return {"command": command, **outcome_keys(parse, names, error, code, wants_help)}
 
     def _exit_code(self, error: BaseException | None) -> int:
         """The run's exit code. A 0 that the program set does not hide a later failure."""
         own = self.run.exit_code if isinstance(self.run.exit_code, int) else 0
-        return _as_the_shell_sees(own) or _as_the_shell_sees(_code_of(error))
+        return as_the_shell_sees(own) or as_the_shell_sees(exit_code_of(error))
 
 
-def command_of(words: list[str], commands: tuple[str, ...]) -> str:
-    """Guess the command from the arguments: one of `commands`, or else `other` or `none`.
-
-    The answer is never an argument's own text, which may be a secret.
-    """
-    if not commands:
-        return "none"
-    by_words = {tuple(command.split()): command for command in commands}
-    typed: tuple[str, ...] = ()
-    found, may_be_a_value = None, False
-    for word in words:
-        if word.startswith("-") and word != "-":
-            may_be_a_value = "=" not in word and word != "--"
-            continue
-        longer = (*typed, word)
-        if any(each[: len(longer)] == longer for each in by_words):
-            typed, found = longer, by_words.get(longer, found)
-        elif not may_be_a_value:
-            return found or "other"
-        may_be_a_value = False
-    return found or ("other" if typed else "none")
-
-
-def error_name(error: BaseException | None) -> str | None:
-    """The name of an exception's class, or None for an exit or no exception."""
-    return None if error is None or isinstance(error, SystemExit) else type(error).__name__
+def _calling_module() -> tuple[str, bool]:
+    """The top-level package of the code that called us, and whether that code is a lone module."""
+    frame = sys._getframe()
+    while frame.f_back and str(frame.f_globals.get("__name__")).startswith("agent_telemetry."):
+        frame = frame.f_back
+    package = frame.f_globals.get("__package__")
+    return str(package or frame.f_globals.get("__name__")).partition(".")[0], not package
 
 
 def _has_opted_out() -> bool:
@@ -165,17 +213,3 @@ def _is_tab_completion(name: str) -> bool:
     variables = [f"_{each}_COMPLETE".upper().replace("-", "_") for each in (name, command)]
     variables += [variable.replace(".", "_") for variable in variables]
     return any(map(os.environ.get, ("_ARGCOMPLETE", *variables)))
-
-
-def _as_the_shell_sees(code: int) -> int:
-    return code % 256 if os.name == "posix" else int(code)
-
-
-def _code_of(error: BaseException | None) -> int:
-    if error is None:
-        return 0
-    if isinstance(error, SystemExit):  # Python prints any code but a number, and exits with 1.
-        return error.code if isinstance(error.code, int) else int(error.code is not None)
-    # Only a program that has loaded asyncio can be cancelled by it.
-    cancelled = getattr(sys.modules.get("asyncio"), "CancelledError", KeyboardInterrupt)
-    return _INTERRUPTED if isinstance(error, (KeyboardInterrupt, cancelled)) else 1

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from .._guard import guard
 from .._labels.fields import LOG_FIELDS, LOG_PREFIX, check_options, log_values
-from .run import Recording, RunBlock, error_name
+from .exceptions import error_name
+from .run import Recording, RunBlock
 from .sink import Event, Sink, check_sink, send
 
 _RUN_FIELDS = (*LOG_FIELDS, "surface", "headless", "conversation")
@@ -20,11 +21,12 @@ class TrackedRun(RunBlock):
         name: str,
         commands: Iterable[str],
         details: bool,
+        mistakes: bool,
         emit: Sink,
         prefix: str,
         fields: tuple[str, ...],
     ) -> None:
-        super().__init__(name, commands, details)
+        super().__init__(name, commands, details, mistakes)
         self._emit, self._prefix, self._fields = emit, prefix, fields
 
     def _new_recording(self) -> Recording:
@@ -44,9 +46,8 @@ class EventRecording(Recording):
         with guard("starting a run"):
             self._shared = {
                 "run_id": os.urandom(16).hex(),
-                "run_program": self._name,
-                "run_command": self._command(),
-                **self._details_at_start("run_"),
+                "run_program": self._block._name,
+                **self._keys_at_start("run_"),
                 **log_values(None, self._prefix, self._fields),
             }
         if self._shared:
@@ -58,11 +59,10 @@ class EventRecording(Recording):
         outcome: Event = {}
         with guard("finishing a run"):
             outcome = {
-                "run_command": self._command(),
                 "run_exit_code": self._exit_code(error),
                 "run_duration_ms": round((time.perf_counter() - self._started) * 1000, 3),
                 "run_error": error_name(error) or "none",
-                **self._details_at_end("run_", error),
+                **self._keys_at_end("run_", error),
             }
         if outcome:
             send(self._emit, {"event": "run_finished", **self._shared, **outcome})
@@ -76,6 +76,7 @@ def track_run(
     prefix: str = LOG_PREFIX,
     fields: Iterable[str] | None = None,
     details: bool = False,
+    mistakes: bool = False,
 ) -> RunBlock:
     """Record a run of a command-line program as two events: `run_started` and `run_finished`.
 
@@ -83,20 +84,23 @@ def track_run(
         name: The program's name.
         emit: A `Spool`, or your own function, which gets each event as a flat dict. It cannot be
             async. An exception from it is ignored.
-        commands: The program's commands, such as `["build", "db migrate"]`, so that a run can name
-            one without any argument's text.
+        commands: The program's commands, such as `["build", "db migrate"]`. If they are given, no
+            other command is ever recorded.
         prefix: The start of the agent's keys, with its separator: `ai_agent_` by default.
         fields: The ends of the agent's keys, as in `log_fields`. None gives the log fields,
             `surface`, `headless` and `conversation`.
         details: Whether to add `run_help`, which says that it asked for help, and at the finish
             `run_cause`, the class of the exception that led to a failing exit.
+        mistakes: Whether to add the run's outcome, the options used, and any mistake in the command
+            line, such as an option that does not exist. It implies `details`. No value is recorded.
 
     Returns:
-        A block to put around the whole program. `with ... as run` gives its `Run`.
+        A decorator for the function that your console script calls. It is also a `with` block,
+        which gives the `Run`.
 
     Raises:
         TypeError: If `emit` is async or not callable, or `commands` is not a list of names.
         ValueError: If `name` is empty, or a field is not known.
     """
     chosen = check_options(prefix, fields, None, _RUN_FIELDS)
-    return TrackedRun(name, commands, details, check_sink(emit), prefix, chosen)
+    return TrackedRun(name, commands, details, mistakes, check_sink(emit), prefix, chosen)

@@ -18,7 +18,7 @@ _DOES_NOT_RUN_WHEN_CALLED = 0x20 | 0x80 | 0x200
 
 def check_sink(emit: Sink) -> Sink:
     """Return `emit`, or raise TypeError if calling it would not run it."""
-    if not callable(emit) or runs_later(emit):
+    if not callable(emit) or _runs_later(emit):
         raise TypeError("emit must be a function that takes a dict, and not async or a generator")
     return emit
 
@@ -35,7 +35,7 @@ def send(emit: Sink, event: Event) -> None:
         debug("calling emit, so an event is lost", error)
 
 
-def runs_later(function: object) -> bool:
+def _runs_later(function: object) -> bool:
     """Whether a callable is async or a generator, even inside a partial or a callable object."""
     functools = sys.modules.get("functools")  # A program that has not loaded it has no partial.
     while functools and isinstance(function, functools.partial):

@@ -17,7 +17,8 @@ from opentelemetry.trace import (
 
 from .._guard import guard
 from .._labels.fields import RESOURCE_FIELDS, resource_values
-from .._runs.run import Recording, RunBlock, error_name
+from .._runs.exceptions import error_name
+from .._runs.run import Recording, RunBlock
 from ._parent import parent_and_links
 
 
@@ -27,19 +28,23 @@ def trace_run(
     commands: Iterable[str] = (),
     tracer_provider: TracerProvider | None = None,
     details: bool = False,
+    mistakes: bool = False,
 ) -> RunBlock:
     """Record a run of a command-line program as one span, in the agent's trace if it passed one.
 
     Args:
         name: The program's name, which is also the span's.
-        commands: The program's commands, such as `["build", "db migrate"]`, so that a run can name
-            one without any argument's text.
+        commands: The program's commands, such as `["build", "db migrate"]`. If they are given, no
+            other command is ever recorded.
         tracer_provider: Where the span goes. None means the global provider. Set it up first.
         details: Whether to add `run.help`, which says that it asked for help, and `run.cause`, the
             class of the exception that led to a failing exit.
+        mistakes: Whether to add the run's outcome, the options used, and any mistake in the command
+            line, such as an option that does not exist. It implies `details`. No value is recorded.
 
     Returns:
-        A block to put around the whole program. `with ... as run` gives its `Run`.
+        A decorator for the function that your console script calls. It is also a `with` block,
+        which gives the `Run`.
 
     Raises:
         TypeError: If `commands` is not a list of names, or `tracer_provider` is no provider.
@@ -47,16 +52,21 @@ def trace_run(
     """
     if not isinstance(tracer_provider, TracerProvider | None):
         raise TypeError("tracer_provider must be a TracerProvider or None")
-    return TracedRun(name, commands, details, tracer_provider)
+    return TracedRun(name, commands, details, mistakes, tracer_provider)
 
 
 class TracedRun(RunBlock):
     """The block that `trace_run` returns."""
 
     def __init__(
-        self, name: str, commands: Iterable[str], details: bool, provider: TracerProvider | None
+        self,
+        name: str,
+        commands: Iterable[str],
+        details: bool,
+        mistakes: bool,
+        provider: TracerProvider | None,
     ) -> None:
-        super().__init__(name, commands, details)
+        super().__init__(name, commands, details, mistakes)
         self._provider = provider
 
     def _new_recording(self) -> Recording:
@@ -82,23 +92,24 @@ class SpanRecording(Recording):
     def _record_start(self) -> bool:
         with guard("starting a run's span"):
             attributes: dict[str, Any] = {
-                "process.executable.name": self._name,
+                "process.executable.name": self._block._name,
                 "process.pid": self._pid,
-                "run.command": self._command(),
-                **self._details_at_start("run."),
+                **self._keys_at_start("run."),
                 **resource_values(None, fields=(*RESOURCE_FIELDS, "surface", "conversation")),
             }
             tracer = get_tracer("agent_telemetry", tracer_provider=self._provider)
             parent, links = parent_and_links()
-            self._span = tracer.start_span(self._name, parent, attributes=attributes, links=links)
+            self._span = tracer.start_span(
+                self._block._name, parent, attributes=attributes, links=links
+            )
             self._token = attach(set_span_in_context(self._span))
         return self._token is not None
 
     def _record_end(self, error: BaseException | None, is_early: bool) -> None:
         with guard("ending a run's span"):
             code = self._exit_code(error)
-            self._span.set_attributes({"run.command": self._command(), "process.exit.code": code})
-            self._span.set_attributes(self._details_at_end("run.", error))
+            self._span.set_attribute("process.exit.code", code)
+            self._span.set_attributes(self._keys_at_end("run.", error))
             if code != 0:
                 # `_OTHER` is the convention's word for an error that has no class.
                 self._span.set_attribute("error.type", error_name(error) or "_OTHER")
