@@ -7,15 +7,11 @@ from collections.abc import Callable
 from .._records import Any
 from .exceptions import drop_first_frame
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .run import Recording
-
 # Flags of a function's code. `inspect` names them, but is costly to import.
 _COROUTINE, _GENERATORS = 0x80, 0x20 | 0x200
 
 
-def recorded(main: Any, new_recording: "Callable[[], Recording]") -> Callable[..., Any]:
+def recorded(main: Any, new_recording: Callable[[], Any]) -> Callable[..., Any]:
     """Wrap a function, or a callable such as a Click group, so that its result is an exit code."""
     flags = getattr(getattr(main, "__code__", None), "co_flags", 0)
     if not callable(main) or flags & _GENERATORS:
@@ -51,7 +47,7 @@ def recorded(main: Any, new_recording: "Callable[[], Recording]") -> Callable[..
 class _Call:
     """One call of the decorated function. Making one starts the run."""
 
-    def __init__(self, recording: "Recording") -> None:
+    def __init__(self, recording: Any) -> None:
         self._recording = recording
         # Under a Click command's own decorator, Click decides the exit code, and not `sys.exit`.
         modules = filter(None, map(sys.modules.get, ("click.globals", "typer._click.globals")))

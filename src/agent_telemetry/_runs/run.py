@@ -118,10 +118,11 @@ class Recording:
             self.run._recording = self
             if self._block._commands or self._block._mistakes:
                 with guard("watching the program's parser"):
+                    from .parsers import start_watching
                     from .parsers.watch import Watch
 
                     self._watch = Watch(*self._block._module)
-                    self._watch.start()
+                    start_watching(self._watch)
 
     def leave(self, error: BaseException | None) -> None:
         """End the run as its block ends, unless the program has finished it already."""

@@ -60,15 +60,11 @@ class Watch:
         self._package, self._is_script = package, is_script
         self._thread: int | None = get_ident()
         self._patched: list[tuple[type, str]] = []
-        self._imports = ImportHook(
-            {
-                "argparse": self._hook_argparse,
-                "click.core": self._hook_click,
-                "typer._click.core": self._hook_click,  # A new Typer has its own copy of Click.
-            }
-        )
+        self._imports = ImportHook({})
 
-    def start(self) -> None:
+    def start(self, hooks: "dict[str, Callable[[Any], None]]") -> None:
+        """Call each hook with the module of its name, now or when the program imports it."""
+        self._imports = ImportHook(hooks)
         self._imports.install()
 
     def stop(self, error: BaseException | None) -> None:
@@ -120,16 +116,6 @@ class Watch:
                 return called - _LIBRARIES
             called, frame = {package}, frame.f_back
         return set()
-
-    def _hook_argparse(self, module: Any) -> None:
-        from .argparse import ArgparseWatcher
-
-        ArgparseWatcher(self).hook(module.ArgumentParser)
-
-    def _hook_click(self, module: Any) -> None:
-        from .click import ClickWatcher
-
-        ClickWatcher(self).hook(module.Context)
 
 
 def package_of(module: "dict[str, Any]") -> str:

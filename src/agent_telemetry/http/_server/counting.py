@@ -15,10 +15,13 @@ class Counter(Protocol):
     """What a middleware takes as its `counter`: any object with an `observe` method."""
 
     def observe(self, request: ServedRequest, /) -> object:
-        """Count one finished request. The middleware ignores the result.
+        """Count one finished request.
 
         Args:
             request: The record of the request.
+
+        Returns:
+            Anything. The middleware ignores the result.
         """
 
 
