@@ -15,6 +15,17 @@ import agent_telemetry as at
 
 COMMANDS = ["build", "deploy", "db migrate", "telemetry"]
 CONSENT = Path(os.path.expanduser("~/.config/shipit/telemetry-on"))  # It exists once they agree.
+# The listed words are in agent_telemetry/_runs/words.py.
+WHAT_LEAVES = """\
+For each run, shipit will report:
+- the command, and the names of the options used
+- the exit code, outcome and duration, and the class of any error
+- the kind of mistake in the command line, if there was one
+- a guessed name, only if it is made of listed words or shipit's own, or is a one-letter option
+- whether an agent, a person or a script ran it
+- the agent's name and version, how the agent was run, and a hash of its conversation
+- the time, shipit's version, and random ids for the run and its events
+shipit will never report a value that you pass to it."""
 
 spool = at.Spool(
     "shipit",
@@ -29,7 +40,7 @@ def telemetry(options: argparse.Namespace) -> None:
     if options.choice == "on":
         CONSENT.parent.mkdir(parents=True, exist_ok=True)
         CONSENT.touch()
-        print("shipit will report each run's command, exit code and agent, but never an argument")
+        print(WHAT_LEAVES)
     elif options.choice == "off":
         CONSENT.unlink(missing_ok=True)
         spool.clear()
@@ -54,6 +65,7 @@ def migrate(options: argparse.Namespace) -> None:
     print("migrated")
 
 
+@at.track_run("shipit", commands=COMMANDS, mistakes=True, emit=spool)
 def main() -> None:
     parser = argparse.ArgumentParser(prog="shipit")
     commands = parser.add_subparsers(required=True)
@@ -76,5 +88,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with at.track_run("shipit", commands=COMMANDS, details=True, emit=spool):
-        main()
+    main()

@@ -81,6 +81,16 @@ def test_after_telemetry_on_a_run_arrives_without_its_arguments(receiver, format
 
 
 @needs_home
+@pytest.mark.parametrize(("guess", "name"), [("--dry-run", "--dry-run"), ("--CANARY", "other")])
+def test_a_guessed_option_arrives_only_if_its_words_are_listed(receiver, guess, name):
+    with consenting_user(receiver.url) as env:
+        run(sys.executable, SHIPIT, "build", guess, env=AGENT | env, status=2)
+        _, finished = arrived(receiver, 2)
+    assert (finished["run_mistake"], finished["run_mistake_name"]) == ("unknown_option", name)
+    assert "canary" not in repr(finished).lower()
+
+
+@needs_home
 def test_telemetry_show_lists_what_is_unsent_and_off_deletes_it():
     with consenting_user(f"http://127.0.0.1:{free_port()}") as env:
         shipit("build", env)

@@ -18,4 +18,4 @@ provider.add_span_processor(SimpleSpanProcessor(exporter))
 
 with trace_run("shipit", commands=shipit["COMMANDS"], details=True, tracer_provider=provider):
     provider.get_tracer("shipit").start_span("load settings").end()
-    shipit["main"]()
+    shipit["main"].__wrapped__()  # Without the example's own `track_run`.
