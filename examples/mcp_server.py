@@ -24,7 +24,7 @@ logging.basicConfig(
 )
 log = logging.getLogger("deploys")
 
-server = instrument(MCPServer("deploys"), emit=log.info)
+server = instrument(MCPServer("deploys"), emit=log.info, mistakes=True)
 RELEASES = {"shop": "v42", "blog": "v7"}
 
 
@@ -38,9 +38,11 @@ def release(app: str) -> str:
 
 
 async def simulate_clients() -> None:
-    for name, app in [("codex-mcp-client", "shop"), ("claude-code", "wiki")]:
+    # The first client guesses an argument, which the SDK drops. The second asks for a missing app.
+    calls = {"codex-mcp-client": {"app": "shop", "limit": 5}, "claude-code": {"app": "wiki"}}
+    for name, arguments in calls.items():
         async with Client(server, client_info=Implementation(name=name, version="1.0")) as client:
-            await client.call_tool("release", {"app": app})
+            await client.call_tool("release", arguments)
 
 
 if __name__ == "__main__":

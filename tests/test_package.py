@@ -62,7 +62,7 @@ PUBLIC = {
     ".mcp": {
         "Caller": CALLER,
         "current_caller": "()",
-        "instrument": "(server, *, emit=None, header_prefix='Fly')",
+        "instrument": "(server, *, emit=None, mistakes=False, header_prefix='Fly')",
     },
     ".testing": {"override": "(**fields)"},
     ".http": {

@@ -9,8 +9,10 @@ from typing import Any, TypeVar
 
 from .._callers.wire import DEFAULT_PREFIX, check_prefix
 from .._runs.sink import Sink, check_sink
+from ._mistakes import Mistakes
 from ._observer import Observer
 from ._sdk_hooks import add_hook, remove_hook, require
+from ._tool_hooks import add_tool_hooks
 
 _Server = TypeVar("_Server")
 
@@ -29,7 +31,11 @@ _IS_AUTOMATIC = "_agent_telemetry_is_automatic"
 
 
 def instrument(
-    server: _Server, *, emit: Sink | None = None, header_prefix: str = DEFAULT_PREFIX
+    server: _Server,
+    *,
+    emit: Sink | None = None,
+    mistakes: bool = False,
+    header_prefix: str = DEFAULT_PREFIX,
 ) -> _Server:
     """Bind the caller for each request to an MCP server, on any transport.
 
@@ -40,6 +46,9 @@ def instrument(
         server: A server of the official SDK, high or low level, or of fastmcp.
         emit: Your function, which gets one `tool_finished` dict for each tool call. It runs in the
             event loop, and cannot be async.
+        mistakes: Whether each event also says what the client got wrong, such as an argument that
+            the tool lacks. The event then has the class of the tool's exception too, and the
+            caller's version and conversation.
         header_prefix: What comes before `-Client-` in the headers' names: `Fly` by default.
 
     Returns:
@@ -48,17 +57,30 @@ def instrument(
     Raises:
         TypeError: If `server` is not one of those servers, or `emit` is async, a generator or not
             callable.
-        ValueError: If `header_prefix` cannot start a header's name.
+        ValueError: If `header_prefix` cannot start a header's name, or `mistakes` is true and
+            the server has no `emit`.
         RuntimeError: If this release of the SDK lacks the hook that we use.
     """
     check_prefix(header_prefix)
     sink = None if emit is None else check_sink(emit)
+    earlier: Observer | None = getattr(_low_level(server), _OBSERVER, None)
+    if mistakes and sink is None and (earlier is None or earlier.emit is None):
+        raise ValueError("mistakes=True needs emit, the function that gets each tool call's event")
     observer = attach_observer(server)
+    if mistakes:
+        observer.mistakes = observer.mistakes or Mistakes(_calling_package())
+        add_tool_hooks(server, _low_level(server), observer.mistakes)
     if sink is not None:
         observer.emit = sink
     if header_prefix != DEFAULT_PREFIX:
         observer.header_prefix = header_prefix
     return server
+
+
+def _calling_package() -> str:
+    """Return the top-level package of the code that called `instrument`."""
+    module = sys._getframe(2).f_globals
+    return str(module.get("__package__") or module.get("__name__")).partition(".")[0]
 
 
 def attach_observer(server: object, automatic: Observer | None = None) -> Observer:

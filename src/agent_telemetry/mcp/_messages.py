@@ -1,5 +1,6 @@
 """Reads the protocol's messages, which an SDK gives us either as dicts or as pydantic models."""
 
+from collections.abc import Sequence
 from typing import Any
 
 # With this error code, a server asks the user to visit a URL, and the client then tries again.
@@ -29,11 +30,17 @@ def client_name_and_version(params: object) -> tuple[object, object]:
     return getattr(client, "name", None), getattr(client, "version", None)
 
 
-def listed_tool_names(result: object) -> list[str]:
-    """Return the names of the tools in a `tools/list` result."""
+def listed_tools(result: object) -> Sequence[object]:
+    """Return the tools in a `tools/list` result."""
     # In fastmcp's middleware, the result is a plain sequence of tools.
     tools = result if isinstance(result, list | tuple) else field(_unwrap(result), "tools")
-    return [field(tool, "name") for tool in tools or ()]
+    return tools or ()
+
+
+def next_cursor(result: object) -> object:
+    """Return the cursor for the next page of a listing, or None on the last page."""
+    page = _unwrap(result)
+    return field(page, "next_cursor") or field(page, "nextCursor")
 
 
 def outcome_of_result(result: object) -> str | None:

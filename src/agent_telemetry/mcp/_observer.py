@@ -15,6 +15,7 @@ from .._guard import guard
 from .._runs.sink import Sink
 from ._client_name import caller_of_request
 from ._messages import field
+from ._mistakes import Attempt, Mistakes
 from ._tool_calls import KnownTools, ToolCall
 
 Handler = Callable[[Any], Awaitable[Any]]
@@ -30,6 +31,7 @@ class Visit:
     def __init__(self, session: object, observer: "Observer", outer: "Visit | None") -> None:
         self.session, self.observer, self.outer = session, observer, outer
         self.emit = observer.emit
+        self.attempt: Attempt | None = None  # Set for a tool call, with `mistakes=True`.
 
     def has_reached(self, observer: "Observer") -> bool:
         """Whether this Observer has already seen the request, here or in an outer server."""
@@ -70,6 +72,7 @@ class Observer:
         self.emit: Sink | None = None
         self.header_prefix = DEFAULT_PREFIX
         self.tools = KnownTools()
+        self.mistakes: Mistakes | None = None
 
     async def serve(
         self,
@@ -100,7 +103,10 @@ class Observer:
             if method == "tools/call" and self.emit is not None and caller is not None:
                 opted_out = http is None and state.current().do_not_track
                 if not opted_out and not (outer and outer.reports_to(self.emit)):
-                    call = ToolCall(field(params, "name"), self.tools, caller, self.emit)
+                    if self.mistakes is not None:
+                        visit.attempt = Attempt(self.mistakes, params)
+                    name = field(params, "name")
+                    call = ToolCall(name, self.tools, caller, self.emit, visit.attempt)
         except Exception as internal_error:
             guard.absorb(internal_error, "naming an MCP caller")
         token, visit_token = serving.set(Binding(caller)), current_visit.set(visit)
@@ -116,6 +122,9 @@ class Observer:
                 call.finish(result)
             elif method == "tools/list":
                 self.tools.add_listing(result)
+                if self.mistakes is not None:
+                    with guard("noting the arguments of tools"):
+                        self.mistakes.add_listing(result)
             return result
         finally:
             if unbind(token):

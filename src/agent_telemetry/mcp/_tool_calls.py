@@ -14,7 +14,8 @@ from .._callers.caller import Caller
 from .._guard import guard
 from .._records import OTHER
 from .._runs.sink import Event, Sink, send
-from ._messages import listed_tool_names, outcome_of_error, outcome_of_result
+from ._messages import field, listed_tools, outcome_of_error, outcome_of_result
+from ._mistakes import Attempt
 
 # A server may list different tools for each user, so the names that we remember need a limit.
 _MAX_LISTED = 10_000
@@ -23,7 +24,11 @@ _MAX_LISTED = 10_000
 class ToolCall:
     """Times one call of a tool, and emits the event when the call finishes."""
 
-    def __init__(self, name: object, tools: "KnownTools", caller: Caller, emit: Sink) -> None:
+    def __init__(
+        self, name: object, tools: "KnownTools", caller: Caller, emit: Sink, attempt: Attempt | None
+    ) -> None:
+        """`attempt` is given only with `mistakes=True`."""
+        self._attempt = attempt
         self._asked_for, self._tools, self._caller, self._emit = name, tools, caller, emit
         self._name = tools.sanitize(name)  # Look now, since a tool may remove itself as it runs.
         self._started = time.perf_counter_ns()
@@ -39,7 +44,11 @@ class ToolCall:
             if outcome != "cancelled" and _is_cancelled():
                 outcome = "cancelled"
             if outcome is not None:
-                send(self._emit, self._event(outcome))
+                event = self._event(outcome)
+                if self._attempt is not None:
+                    self._attempt.note_error(error)
+                    event.update(self._attempt.event_keys(outcome, self._caller))
+                send(self._emit, event)
         except Exception as internal_error:
             guard.absorb(internal_error, "reporting an MCP tool call")
 
@@ -78,9 +87,9 @@ class KnownTools:
     def add_listing(self, result: object) -> None:
         """Remember the names of the tools in a `tools/list` result."""
         with guard("noting a list of tools"):
-            for name in listed_tool_names(result):
+            for tool in listed_tools(result):
                 if len(self._listed) < _MAX_LISTED:
-                    self._listed.add(name)
+                    self._listed.add(field(tool, "name"))
 
     def sanitize(self, name: object) -> str:
         """Return the name if a known tool has that name, and otherwise `other`."""
