@@ -10,12 +10,14 @@ import growth
 import imports
 import logs
 import mcp_calls
+import mistakes
 
 SUITES = {
     "imports": imports.rows,
     "logs": logs.rows,
     "calls": calls.rows,
     "mcp": mcp_calls.rows,
+    "mistakes": mistakes.rows,
     "delivery": delivery.rows,
     "growth": growth.rows,
 }

@@ -85,6 +85,13 @@ def test_a_frozen_cli_labels_its_run_and_delivers_it(shipit, receiver, env):
     assert len(finished["ai_agent_conversation"]) == 16
 
 
+def test_a_frozen_cli_names_a_guessed_option(shipit, receiver, env):
+    run(shipit, "build", "--dry-run", env=env, status=2)
+    _, finished = arrived(receiver, 2)
+    mistake = finished["run_mistake"], finished["run_mistake_name"]
+    assert mistake == ("unknown_option", "--dry-run")
+
+
 def test_a_frozen_cli_starts_no_second_copy_of_itself(shipit, env, tmp_path):
     done = run(shipit, "build", env=env | {"AGENT_TELEMETRY_DEBUG": "1"})
     assert (done.stdout, done.stderr) == ("built\n", "")

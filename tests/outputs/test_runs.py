@@ -73,6 +73,7 @@ def test_the_two_events():
         ("cache", "other"),
         ("-v build", "build"),
         ("--config CANARY build", "build"),
+        ("--config db build", "other"),  # `--config` may be a flag, or take `db` as its value.
         ("--config CANARY CANARY build", "other"),
         ("--config=x CANARY build", "other"),
         ("-- CANARY", "other"),

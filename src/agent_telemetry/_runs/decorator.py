@@ -4,17 +4,19 @@ import functools
 import sys
 from collections.abc import Callable
 
+from .._guard import guard
 from .._records import Any
-from .exceptions import drop_first_frame
+from .exceptions import class_names, drop_first_frame
 
 # Flags of a function's code. `inspect` names them, but is costly to import.
 _COROUTINE, _GENERATORS = 0x80, 0x20 | 0x200
+# Click and Typer turn an exception of one of these classes into an exit with its `exit_code`.
+_CLICKS_EXITS = {"ClickException", "Exit", "TyperException"}
 
 
 def recorded(main: Any, new_recording: Callable[[], Any]) -> Callable[..., Any]:
     """Wrap a function, or a callable such as a Click group, so that its result is an exit code."""
-    flags = getattr(getattr(main, "__code__", None), "co_flags", 0)
-    if not callable(main) or flags & _GENERATORS:
+    if not callable(main) or (flags := _flags_of(main)) & _GENERATORS:
         raise TypeError("a run decorates the function that starts your program, and no generator")
 
     # The parsers' hooks know these two functions by their name.
@@ -40,8 +42,30 @@ def recorded(main: Any, new_recording: Callable[[], Any]) -> Callable[..., Any]:
                 raise
             return call.end_with_result(result)
 
-    # A function's attributes belong to its other decorators. A callable object's are its state.
-    return functools.update_wrapper(recorded_main, main, updated=["__dict__"] if flags else [])
+    if hasattr(main, "__code__"):
+        return functools.update_wrapper(recorded_main, main)
+    return _RecordedObject(functools.update_wrapper(recorded_main, main, updated=()))
+
+
+class _RecordedObject(functools.partial):  # type: ignore[type-arg]
+    """Stands in for a callable object, so that `@group.command()` works on a decorated group.
+
+    It is a `partial` because a call through one adds no frame to a traceback.
+    """
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self.func)["__wrapped__"], name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(vars(self.func)["__wrapped__"], name, value)
+
+
+def _flags_of(main: Any) -> int:
+    """The flags of the code that runs when `main` is called, or 0 if that code is not Python."""
+    while isinstance(main, functools.partial):
+        main = main.func
+    function = main if hasattr(main, "__code__") else type(main).__call__
+    return int(function.__code__.co_flags) if hasattr(function, "__code__") else 0
 
 
 class _Call:
@@ -50,8 +74,10 @@ class _Call:
     def __init__(self, recording: Any) -> None:
         self._recording = recording
         # Under a Click command's own decorator, Click decides the exit code, and not `sys.exit`.
-        modules = filter(None, map(sys.modules.get, ("click.globals", "typer._click.globals")))
-        self._is_in_click = any(each.get_current_context(silent=True) for each in modules)
+        self._is_in_click = False
+        with guard("starting a run"):
+            modules = filter(None, map(sys.modules.get, ("click.globals", "typer._click.globals")))
+            self._is_in_click = any(each.get_current_context(silent=True) for each in modules)
         recording.start()
 
     def end_with_result(self, result: Any) -> Any:
@@ -60,8 +86,8 @@ class _Call:
 
     def end_with_error(self, error: BaseException) -> None:
         drop_first_frame(error)
-        if self._is_in_click and isinstance(code := getattr(error, "exit_code", None), int):
-            ending = SystemExit(code)
+        if self._is_in_click and class_names(error) & _CLICKS_EXITS:
+            ending = SystemExit(getattr(error, "exit_code", 1))
             ending.__cause__ = error
             self._recording.leave(ending)
         else:

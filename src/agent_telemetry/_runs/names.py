@@ -13,7 +13,7 @@ from .._guard import ignoring
 _OTHER = "other"
 _LONGEST_NAME = 64
 _MOST_WORDS_IN_A_GUESS = 3
-_PLURAL_ENDINGS = (("", "s"), ("", "es"), ("y", "ies"))
+_PLURAL_ENDINGS = (("", "s"), ("s", "ses"), ("x", "xes"), ("h", "hes"), ("y", "ies"))
 
 
 class ProgramNames:
@@ -28,9 +28,13 @@ class ProgramNames:
 
     def declared(self, name: str) -> str:
         """The name of a command, option or argument that the program declares, or `other`."""
-        if name in self._commands or _is_one_letter(name):
+        if name in self._commands or (name.startswith("-") and _is_one_letter(name)):
             return name
         words = _words_in(name)
+        # The source is searched in lower case, where `pageSize` is a single word.
+        is_plain = words and name.islower()
+        if not is_plain and name.isascii() and self._is_in_source(name.lstrip("-").lower()):
+            return name
         # The source comes first, so that a run with no mistake seldom loads the list.
         is_known = words and all(self._is_in_source(word) or _is_listed(word) for word in words)
         return name if is_known else _OTHER
@@ -105,15 +109,19 @@ def _is_one_letter(name: str) -> bool:
 
 
 def _words_in(name: str) -> list[str]:
-    """The words of a name in kebab, snake or camel case. A name of any other shape has none."""
+    """The words of a name in kebab, snake or camel case. A name of any other shape has none.
+
+    A path, a host, an address or a date can be private though each of its parts is common.
+    """
     if len(name) > _LONGEST_NAME or not name.isascii():
         return []
     spaced = "".join(
         f" {character}" if character.isupper() and before.islower() else character
         for before, character in zip(f" {name}", name, strict=False)
     )
-    words = spaced.lower().translate(dict.fromkeys(b"-_:./+", " ")).split()
-    return words if all(map(str.isalnum, words)) and name.isprintable() else []
+    words = spaced.lower().translate(dict.fromkeys(b"-_:", " ")).split()
+    is_name = name.isprintable() and " " not in name and all(map(str.isalnum, words))
+    return words if is_name and sum(map(str.isdigit, words)) <= 1 else []
 
 
 def _forms_of(word: str) -> set[str]:
@@ -135,7 +143,7 @@ def _is_listed(word: str) -> bool:
 def _has_word(text: bytes, word: str) -> bool:
     """Whether the word stands in the text, with no letter or digit on either side."""
     start = text.find(needle := word.encode())
-    while start != -1:
+    while needle and start != -1:
         end = start + len(needle)
         if not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
             return True

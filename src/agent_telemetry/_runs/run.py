@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 else:  # `typing` is costly to import.
     _Main = Callable
 
+_KEYS_OF_MISTAKES = ("outcome", "options", "mistake", "mistake_name")
+
 
 class Run:
     """The run in progress. Set its attributes where the program knows better than we do.
@@ -32,12 +34,8 @@ class Run:
             way to a later exception or exit.
     """
 
-    __slots__ = (
-        "_has_own_command",
-        "_recording",
-        "command",
-        "exit_code",
-    )  # A misspelt name raises.
+    # With slots, a misspelt name raises.
+    __slots__ = ("_has_own_command", "_recording", "command", "exit_code")
 
     def __init__(self, command: str) -> None:
         self.command: str = command
@@ -165,7 +163,11 @@ class Recording:
         """The run's command, and the keys that `details` and `mistakes` add at its end."""
         keys = {"command": self._guess}
         if self._block._details:
-            keys["cause"] = cause_of(error)
+            keys["cause"] = "unknown"
+            with guard("naming the cause of a run's exit"):
+                keys["cause"] = cause_of(error)
+        if self._block._mistakes:  # These values stay only after an internal error.
+            keys |= dict.fromkeys(_KEYS_OF_MISTAKES, "unknown")
         with guard("naming a run's command and mistake"):
             keys |= self._keys_from_parser(error)
         if self.run._has_own_command:
