@@ -1,7 +1,7 @@
-"""Follows the contexts of Click and Typer, and tells from their exceptions which mistake was made.
+"""Follows the contexts of Click and Typer, to learn which command was chosen and how it ended.
 
-Typer may have its own copy of Click's classes, so we know an exception by its classes' names.
-Messages are translated and hold the user's words, so we never read one.
+Click makes a context for each command on the line. It enters the context once to parse the
+command's words, and again to run the command, so every exception passes `Context.__exit__`.
 """
 
 import sys
@@ -9,17 +9,15 @@ from _weakref import ref
 
 from ..._guard import frames_of
 from ..._records import Any
-from ..exceptions import class_names, drop_first_frame, is_interruption, is_unanswered_prompt
-from .watch import Parse, Watch, is_library, long_name, package_of
-
-# Click raises a plain UsageError for these mistakes, so we go by the function that raised it.
-_RAISED_IN = {
-    "resolve_command": "unknown_command",
-    "_click_resolve_command": "unknown_command",
-    "parse_args": "extra_argument",
-    "invoke": "missing_command",
-}
-_FILE_COMMAND_NAMES = ("cli", "main")  # What a command is often called when a file's name is its.
+from ..exceptions import (
+    chain_of,
+    class_names,
+    drop_first_frame,
+    is_interruption,
+    is_unanswered_prompt,
+)
+from .click_commands import commands_of, declared_name, is_group, options_taken, owner_of
+from .watch import Parse, Watch
 
 
 class ClickWatcher:
@@ -28,9 +26,12 @@ class ClickWatcher:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
         self._parse = Parse()
-        self._root: Any = lambda: None  # A weak reference, so that no context's file stays open.
-        self._root_entries = 0  # How many `with` blocks the root context is in.
         self._base: list[tuple[str, str]] = []  # The commands that an earlier parser chose.
+        # References to contexts are weak, so that no context's file stays open.
+        self._followed: list[Any] = []  # The root context, and those that parse the rest.
+        self._root: Any = lambda: None
+        self._chosen: Any = lambda: None  # The context of the command that the run is named for.
+        self._root_entries = 0  # How many `with` blocks the root context is in.
         self._parsing: list[int] = []  # The ids of the contexts that are reading their words.
         self._judged = 0  # The id of the last exception, which passes every context above it.
 
@@ -38,6 +39,7 @@ class ClickWatcher:
         if not vars(context_class).keys() >= {"__enter__", "__exit__", "get_parameter_source"}:
             return
         observe, enter, leave = self._watch.observe, context_class.__enter__, context_class.__exit__
+        self._source_of = context_class.get_parameter_source  # A subclass's is the program's code.
 
         def __enter__(context: Any) -> Any:  # noqa: N807
             observe(self._on_enter, context, sys._getframe(1))
@@ -57,17 +59,26 @@ class ClickWatcher:
         if context.resilient_parsing:  # Click is completing a word, or the program is peeking.
             return
         words = _words_to_parse(frame)
-        if words is not None and context.parent is None and not self._watch.is_in_click:
-            self._start_parse(context, words)
+        if words is not None and self._takes_up(context, words):
+            self._followed.append(ref(context))
+            self._parsing.append(id(context))
         if context is self._root():
             self._root_entries += 1
             self._watch.is_in_click = True
-        if words is not None and _lineage(context)[0] is self._root():
-            self._parsing.append(id(context))
 
-    def _start_parse(self, root: Any, words: list[str]) -> None:
-        """Follow this command if it has the command line. Programs also call others' commands."""
-        watch, earlier, owner = self._watch, self._watch.parse, _owner_of(root.command)
+    def _takes_up(self, context: Any, words: list[str]) -> bool:
+        """Whether a context parses the user's words. Programs also call commands by themselves."""
+        if (parent := context.parent) is None:
+            return not self._watch.is_in_click and self._start_parse(context, words)
+        is_next = is_group(parent.command) or self._parse.hands_over(words)
+        return is_next and self._follows(parent)
+
+    def _follows(self, context: Any) -> bool:
+        return any(each() is context for each in self._followed)
+
+    def _start_parse(self, root: Any, words: list[str]) -> bool:
+        """Start a new Parse if this root command has the command line, and say whether it has."""
+        watch, earlier, owner = self._watch, self._watch.parse, owner_of(root.command)
         own_packages = watch.packages | watch.entry_package()
         is_own = bool(owner & own_packages)
         if earlier and earlier.hands_over(words):
@@ -79,81 +90,79 @@ class ClickWatcher:
         elif earlier is None and is_own:  # The program has rewritten the line, as for an alias.
             parse = Parse()
         else:
-            return
-        parse.has_commands = _is_group(root.command)
+            return False
+        parse.has_commands = is_group(root.command)
         self._parse = watch.parse = parse
-        self._root, self._base, self._judged = ref(root), list(parse.path), 0
+        self._root, self._followed, self._base = ref(root), [], list(parse.path)
         watch.packages = own_packages | owner
+        return True
 
     def _on_exit(self, context: Any, error: BaseException | None) -> None:
-        if context.resilient_parsing or _lineage(context)[0] is not self._root():
+        if not self._follows(context):
             return
         if context is self._root():
             self._root_entries -= 1
             self._watch.is_in_click = self._root_entries > 0
-        path = self._base + [
-            _step(each.parent, each.command, each.info_name) for each in _lineage(context)[1:]
-        ]
+        is_new, self._judged = id(error) != self._judged, id(error)
         if self._parsing[-1:] == [id(context)]:
             self._parsing.pop()
-            # Of chained commands the first counts, unless a later one cannot be parsed.
-            if error is not None or path[: len(self._parse.path)] == self._parse.path:
-                self._parse.path = path
-                self._parse.leftovers = [] if _is_group(context.command) else list(context.args)
-            self._parse.options |= _options_taken(context, self._watch.words)
-        elif path == self._parse.path and (chosen := context.invoked_subcommand) not in (None, "*"):
-            # The group's own code has ended the run, before the chosen command got a context.
-            command = _commands_of(context.command).get(chosen)
-            self._parse.path = [*path, _step(context, command, chosen)]
-        if error is not None and id(error) != self._judged:
-            self._judged = id(error)
+            self._end_parsing(context)
+        if error is None:
+            return
+        if is_new:
             self._judge(error, context)
+        if context is self._chosen() and context.invoked_subcommand not in (None, "*"):
+            # The group's own code has ended the run, before its subcommand got a context.
+            self._parse.path = [*self._path_of(context), _subcommand_of(context, error)]
 
-    def _judge(self, error: Any, context: Any) -> None:
-        kinds, frames = class_names(error), frames_of(error.__traceback__)
-        if "UsageError" in kinds:
-            if error.ctx is None or _lineage(error.ctx)[0] is self._root():
-                self._judge_misuse(error, kinds, error.ctx or context)
-        elif kinds & {"Exit", "SystemExit"}:
-            self._parse.is_help |= _is_help(frames, context)
+    def _end_parsing(self, context: Any) -> None:
+        # Of chained commands the first is chosen, unless another one fails.
+        if not _is_chained(context) or context.parent is self._chosen():
+            self._choose(context)
+        has_successor = _is_chained(context) or is_group(context.command)
+        self._parse.leftovers = [] if has_successor else list(context.args)
+        self._parse.options |= options_taken(context, self._watch.words, self._source_of)
+        self._parse.mistake = None  # A group may have forgiven one, and tried another command.
+
+    def _choose(self, context: Any) -> None:
+        self._chosen, self._parse.path = ref(context), self._path_of(context)
+
+    def _path_of(self, context: Any) -> list[tuple[str, str]]:
+        """The declared and the typed name of each command down to this context's."""
+        if (parent := context.parent) is None:
+            return list(self._base)
+        name = declared_name(parent.command, context.command, context.info_name)
+        return [*self._path_of(parent), (name, context.info_name)]
+
+    def _judge(self, error: BaseException, context: Any) -> None:
+        """Note what an exception says of the run, in the first context that it passes."""
+        if _is_chained(context):
+            self._choose(context)
+        if misuses := [each for each in chain_of(error) if self._is_misuse(each, error)]:
+            from .click_mistakes import note_misuse
+
+            note_misuse(self._parse, misuses, context, self._watch.words)
+            if self._parse.mistake == "unknown_command" and context.invoked_subcommand == "*":
+                self._choose(context)  # The chain's earlier commands have not run.
+        elif class_names(error) & {"Exit", "SystemExit"}:
+            self._parse.is_help |= _is_help(error, context)
         # Click turns the next two into an exit that does not show its cause.
         if is_interruption(error):
             self._parse.is_interrupted = True
         elif is_unanswered_prompt(error):
             self._parse.note_mistake("no_input")
 
-    def _judge_misuse(self, error: Any, kinds: set[str], context: Any) -> None:
-        note, parameters = self._parse.note_mistake, _parameters_of(context.command)
-        frames = [each for each in frames_of(error.__traceback__) if each.f_code.co_name != "fail"]
-        is_clicks = package_of(frames[-1].f_globals) in ("click", "typer")
-        raised_in = frames[-1].f_code.co_name if is_clicks else None
-        kind = "unknown_command" if "NoSuchCommand" in kinds else _RAISED_IN.get(raised_in or "")
-        if "NoSuchOption" in kinds:
-            # For `-secret`, the error names only `-s`, a letter of what may be a value.
-            whole = [
-                each.f_locals["arg"] for each in frames if each.f_code.co_name == "_process_opts"
-            ]
-            typed = [*whole, error.option_name if error.option_name.startswith("--") else ""][0]
-            note("unknown_option", typed.partition("=")[0], _declared_names(self._root().command))
-        elif "NoArgsIsHelpError" in kinds:
-            required = [_name_of(each) for each in parameters if each.required]
-            is_group = _is_group(context.command)
-            note("missing_command") if is_group else note("missing_value", [*required, ""][0])
-        elif "BadParameter" in kinds:
-            name = _name_of(error.param) if error.param else ""  # `param_hint` is free text.
-            note("missing_value" if "MissingParameter" in kinds else "bad_value", name)
-        elif "BadOptionUsage" in kinds and is_clicks:
-            names = [_name_of(p) for p in parameters if error.option_name in _spellings_of(p)]
-            has_value = any(word.startswith(f"{error.option_name}=") for word in self._watch.words)
-            note("bad_value" if has_value else "missing_value", [*names, ""][0])
-        elif "BadArgumentUsage" in kinds and is_clicks:
-            argument = frames[-1].f_locals.get("self")
-            note("missing_value", getattr(argument, "dest", ""))
-        elif kind == "unknown_command":
-            word = getattr(error, "command_name", None) or frames[-1].f_locals["original_cmd_name"]
-            note(kind, word, _declared_names(self._root().command))
-        else:
-            note(kind or ("unknown" if is_clicks else "other"))
+    def _is_misuse(self, error: Any, last: Any) -> bool:
+        """Whether this is a usage error about the user's words, and the reason for `last`.
+
+        A program may catch Click's error, and then exit or raise an error with its own wording.
+        """
+        if "UsageError" not in class_names(error):
+            return False
+        if error is last:
+            return error.ctx is None or _root_of(error.ctx) is self._root()
+        is_deliberate = bool(class_names(last) & {"ClickException", "Exit", "SystemExit"})
+        return is_deliberate and error.ctx is not None and self._follows(error.ctx)
 
 
 def _words_to_parse(frame: Any) -> list[str] | None:
@@ -164,107 +173,32 @@ def _words_to_parse(frame: Any) -> list[str] | None:
     return list(maker.f_locals["args"]) if maker.f_code.co_name == "make_context" else None
 
 
-def _lineage(context: Any) -> list[Any]:
-    """A context and its parents, the root first."""
-    return [*_lineage(context.parent), context] if context.parent else [context]
+def _is_chained(context: Any) -> bool:
+    """Whether the context's group runs several commands from one line."""
+    return context.parent is not None and context.parent.invoked_subcommand == "*"
 
 
-def _step(parent: Any, command: Any, typed: str) -> tuple[str, str]:
-    """The declared and the typed name of a subcommand."""
-    name = vars(command).get("name") if command else None
-    keys = [key for key, each in _commands_of(parent.command).items() if each is command]
-    if keys:
-        return _aliases_in(name if name in keys else keys[0])[0], typed
-    # A lazy group has a table of its own, or a folder with a file for each command.
-    tables = [each for each in vars(parent.command).values() if type(each) in (dict, list, tuple)]
-    listed = [each for each in (name, typed) if any(each in table for table in tables)]
-    declared = [*listed, typed if name in (None, *_FILE_COMMAND_NAMES) else name][0]
-    return str(declared), typed
+def _root_of(context: Any) -> Any:
+    return context if context.parent is None else _root_of(context.parent)
 
 
-def _aliases_in(key: str) -> list[str]:
-    """The names in a key such as `list | ls`, by which some programs declare aliases."""
-    return key.replace(",", " ").replace("|", " ").split() or [key]
+def _subcommand_of(context: Any, error: BaseException) -> tuple[str, str]:
+    """The declared and the typed name of the command that a group was about to run."""
+    typed = context.invoked_subcommand
+    command = commands_of(context.command).get(typed)
+    # For a prefix or an alias, only a local of the group's `invoke` holds the command.
+    for frame in frames_of(error.__traceback__):
+        if frame.f_code.co_name == "invoke" and frame.f_locals.get("ctx") is context:
+            command = frame.f_locals.get("cmd", command)
+    return declared_name(context.command, command, typed), typed
 
 
-# The next two read attributes directly, since a property or a lazy table is the program's code.
-def _commands_of(command: Any) -> dict[str, Any]:
-    table = vars(command).get("commands")
-    return dict(dict.items(table)) if isinstance(table, dict) else {}
-
-
-def _parameters_of(command: Any) -> list[Any]:
-    return list(vars(command).get("params", ()))
-
-
-def _is_group(command: Any) -> bool:
-    return hasattr(type(command), "resolve_command")
-
-
-def _spellings_of(parameter: Any) -> list[str]:
-    is_option = parameter.param_type_name == "option"
-    return [*parameter.opts, *parameter.secondary_opts] if is_option else []
-
-
-def _name_of(parameter: Any) -> str:
-    return long_name(parameter.opts) if _spellings_of(parameter) else str(parameter.name)
-
-
-def _options_taken(context: Any, words: list[str]) -> set[str]:
-    """The names of the options that a context found on the command line."""
-    sides: dict[str, list[list[str]]] = {}  # `--fast/--slow`, or two flags, may set one value.
-    for parameter in filter(_spellings_of, _parameters_of(context.command)):
-        source = context.get_parameter_source(parameter.name)
-        if source is not None and source.name == "COMMANDLINE":
-            spellings = [parameter.opts, parameter.secondary_opts]
-            sides.setdefault(parameter.name, []).extend(filter(None, spellings))
-    typed = {word.partition("=")[0] for word in words}
-    typed |= {f"-{letter}" for word in words if word[:1] == "-" != word[1:2] for letter in word}
-    return {
-        long_name(side)
-        for each in sides.values()
-        for side in each
-        if len(each) == 1 or typed.intersection(side)
-    }
-
-
-def _is_help(frames: list[Any], context: Any) -> bool:
+def _is_help(error: BaseException, context: Any) -> bool:
     """Whether an exit came from the help option, or from a command that had no words to parse."""
-    names = {"--help", *context.help_option_names}
+    frames, names = frames_of(error.__traceback__), {"--help", *context.help_option_names}
     running = [frame.f_code.co_name for frame in frames]
-    return running[-2:] == ["parse_args", "exit"] or any(
+    return running[-2:] in (["show_help", "exit"], ["parse_args", "exit"]) or any(
         names.intersection(frame.f_locals["self"].opts)
         for frame in frames
         if frame.f_code.co_name == "handle_parse_result" and "self" in frame.f_locals
     )
-
-
-def _all_commands(root: Any) -> list[Any]:
-    """A command and those below it, as far as they are loaded."""
-    commands, seen = [root], {id(root)}
-    for command in commands:
-        below = {id(each): each for each in _commands_of(command).values()}
-        commands += [
-            each for key, each in below.items() if key not in seen and hasattr(each, "__dict__")
-        ]
-        seen.update(below)
-    return commands
-
-
-def _declared_names(root: Any) -> set[str]:
-    """The names of all the commands and options that are loaded."""
-    names: set[str] = set()
-    for command in _all_commands(root):
-        names.update(*map(_aliases_in, _commands_of(command)))
-        names.update(*map(_spellings_of, _parameters_of(command)))
-    return names
-
-
-def _owner_of(root: Any) -> set[str]:
-    """The package that defines a command, or its first subcommand. It is empty if not known."""
-    for command in (root, *list(_commands_of(root).values())[:1]):
-        for part in (getattr(command, "__dict__", {}).get("callback"), type(command)):
-            module = sys.modules.get(getattr(part, "__module__", ""))
-            if module and not is_library(package := package_of(vars(module))):
-                return {package}
-    return set()
