@@ -1,12 +1,19 @@
 """No raw value leaves, and the parsers hold for any input."""
 
+import argparse
+import contextlib
 import json
 import pickle
 import sys
+from unittest import mock
 
+import click
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from parser_properties import PROPERTIES, WORDS
 from support import CLAUDE, detect_case, load_cases, python, run
 
@@ -18,7 +25,7 @@ from agent_telemetry._detection import state
 from agent_telemetry._detection.decision.declarations import DECLARATIONS
 from agent_telemetry._detection.decision.evidence import Readings
 from agent_telemetry._detection.decision.resolve import resolve
-from agent_telemetry.otel import agent_resource
+from agent_telemetry.otel import agent_resource, trace_run
 
 CASES = load_cases("recorded/*.json", "reported.json", "registry.json")
 VARIABLES = sorted({*DECLARATIONS, *(name for case in CASES for name in case["env"])})
@@ -65,6 +72,86 @@ def test_the_cases_hold_canaries():
 @given(pieces=st.lists(st.sampled_from(WORDS).map(str.encode) | st.binary(max_size=8), max_size=12))
 def test_parsers(name, pieces):
     PROPERTIES[name](b"".join(pieces))
+
+
+# This file is the source of the two programs below, so it must not spell their user's word.
+PRIVATE = "qzvxjk"[::-1]
+USERS_NAMES = [PRIVATE, f"deploy-{PRIVATE}", f"{PRIVATE}List"]
+
+
+def argparse_program():
+    parser = argparse.ArgumentParser(prog="a")
+    parser.add_argument("--token")
+    commands = parser.add_subparsers(dest=PRIVATE, required=True)
+    build = commands.add_parser("build", aliases=[f"{PRIVATE}2"])
+    build.add_argument("-j", "--jobs", type=int)
+    build.add_argument(f"--{PRIVATE}-id", type=int)
+    for name in USERS_NAMES:
+        commands.add_parser(name).add_argument(name, choices=[PRIVATE])
+    parser.parse_args()
+
+
+def click_program():
+    options = [click.Option(names, type=int) for names in (["-j", "--jobs"], [f"--{PRIVATE}-id"])]
+    group = click.Group("a", [click.Command("build", params=options)])
+    group.params.append(click.Option(["--token"]))
+    for name in USERS_NAMES:
+        argument = click.Argument([name], type=click.Choice([PRIVATE]))
+        group.add_command(click.Command(name, params=[argument]))
+    group.main(prog_name="a")
+
+
+def recorded_run(program, words):
+    """Run the program for its events and again for its span, check both, and give an event."""
+    events, exporter = [], InMemorySpanExporter()
+    provider = TracerProvider(shutdown_on_exit=False)
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    tracking = at.track_run("a", emit=events.append, mistakes=True)
+    for record in (tracking, trace_run("a", tracer_provider=provider, mistakes=True)):
+        with mock.patch.object(sys, "argv", ["a", *words]), contextlib.suppress(SystemExit):
+            record(program)()
+    (span,) = exporter.get_finished_spans()
+    assert PRIVATE[:4] not in f"{events} {span.to_json()}".lower()
+    return events[1]
+
+
+@pytest.mark.parametrize("program", [argparse_program, click_program])
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("--token {} build", ("build", "--token", "none", "none")),
+        ("build --jobs {}", ("build", "", "bad_value", "--jobs")),
+        ("build {}", ("build", "", "extra_argument", "none")),
+        ("{}3", ("other", "", "unknown_command", "other")),
+        ("{}s", ("other", "", "unknown_command", "other")),
+        ("build --json={}", ("build", "", "unknown_option", "--json")),
+        ("build --no-{}", ("build", "", "unknown_option", "other")),
+        ("build -{}", ("build", "", "unknown_option", "other")),
+        ("build --{}-id 1", ("build", "other", "none", "none")),
+        ("build --{}-id", ("build", "", "missing_value", "other")),
+        ("deploy-{0} {0}", ("other", "", "none", "none")),
+        ("{}List", ("other", "", "missing_value", "other")),
+        ("{} 1", ("other", "", "bad_value", "other")),
+    ],
+)
+def test_a_users_word_is_other_wherever_it_stands(program, line, expected):
+    event = recorded_run(program, line.format(PRIVATE).split())
+    keys = ("run_command", "run_options", "run_mistake", "run_mistake_name")
+    assert tuple(map(event.get, keys)) == expected
+
+
+SHAPES = ["{}", "-{}", "--{}", "--{}-id", "--json={}", "-j{}", "--all-{}s", "{}2", "{}=1", "é{}"]
+PLAIN_WORDS = ["build", "list", "--token", "--jobs", "-j", "--json", "--help", "--", "-", "1", ""]
+ANY_WORD = st.sampled_from(PLAIN_WORDS + USERS_NAMES) | st.builds(
+    str.format, st.sampled_from(SHAPES), st.sampled_from([PRIVATE, PRIVATE.upper()])
+)
+
+
+@pytest.mark.parametrize("program", [argparse_program, click_program])
+@settings(max_examples=100)
+@given(start=st.sampled_from([[], ["build"], [PRIVATE]]), rest=st.lists(ANY_WORD, max_size=5))
+def test_a_users_word_leaves_in_no_command_line(program, start, rest):
+    assert recorded_run(program, start + rest)["run_outcome"] in ("ok", "help", "misuse")
 
 
 FAILING_CALLS = [
