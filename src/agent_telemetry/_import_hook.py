@@ -1,7 +1,7 @@
 """Calls a function on a module as soon as the program has it, without importing it ourselves."""
 
 import sys
-from _thread import get_ident
+from _thread import _count, get_ident
 from collections.abc import Callable, Mapping
 
 from ._guard import guard
@@ -19,13 +19,16 @@ class ImportHook:
         """Call back for the modules that are loaded already, and start to watch for the others."""
         sys.meta_path.insert(0, self)
         for name in self._callbacks:
-            if module := sys.modules.get(name):
+            if (module := sys.modules.get(name)) is not None:
                 self.call_back(name, module)
 
     def remove(self) -> None:
         self._callbacks = {}
-        if self in sys.meta_path:
-            sys.meta_path.remove(self)
+        others = [each for each in sys.meta_path if each is not self]
+        if _count():  # Another thread that is going through the list would skip a finder.
+            sys.meta_path = others
+        else:
+            sys.meta_path[:] = others
 
     def call_back(self, name: str, module: object) -> None:
         with guard("hooking a library"):
@@ -39,15 +42,22 @@ class ImportHook:
             return None
         self._searches.add(search)
         try:
-            finders = [each for each in sys.meta_path if hasattr(each, "find_spec")]
-            spec = next(
-                filter(None, (each.find_spec(name, path, target) for each in finders)), None
-            )
+            spec = _find_spec(name, path, target)
         finally:
             self._searches.discard(search)
         if spec and hasattr(spec.loader, "exec_module"):
-            spec.loader = _Loader(self, spec)  # type: ignore[assignment]
+            spec.loader = _Loader(self, spec)
         return spec
+
+
+def _find_spec(name: str, path: Any, target: Any) -> Any:
+    for finder in tuple(sys.meta_path):
+        if hasattr(finder, "find_spec"):
+            if (spec := finder.find_spec(name, path, target)) is not None:
+                return spec
+        elif sys.version_info < (3, 12):  # Only Python knows how to ask this older kind.
+            break
+    return None
 
 
 class _Loader:
@@ -61,5 +71,9 @@ class _Loader:
 
     def exec_module(self, module: Any) -> None:
         self._spec.loader = module.__loader__ = self._loader  # The module never sees ours.
-        self._loader.exec_module(module)
+        try:
+            self._loader.exec_module(module)
+        except BaseException as error:  # The module's traceback should not show this frame.
+            BaseException.with_traceback(error, error.__traceback__ and error.__traceback__.tb_next)
+            raise
         self._hook.call_back(self._spec.name, module)

@@ -4,18 +4,20 @@ Messages are translated and hold the user's words, so we read frames and never a
 """
 
 import sys
+from collections.abc import Collection, Iterator
+from types import FrameType
 
 from ..._guard import frames_of
 from ..._records import Any
-from ..exceptions import chain_of, class_names, drop_first_frame
-from .watch import Parse, Watch, long_name
+from ..exceptions import chain_of, class_names, drop_first_frame, exit_code_of
+from .watch import Parse, Watch, long_name, package_of
 
 _SUBPARSERS, _REMAINDER = "A...", "..."  # Values of an action's `nargs`.
+_HOOKED = ("_parse_known_args", "_get_values", "exit")
 # If a release of Python lacks one of these methods, we do not watch it.
-_RELIED_ON = (
-    *("_parse_known_args", "_get_values", "exit"),
-    *("_check_value", "_get_value", "_match_argument", "_parse_optional"),
-)
+_RELIED_ON = (*_HOOKED, "_check_value", "_get_value", "_match_argument", "_parse_optional")
+_STRICT_METHODS = {"parse_args", "parse_intermixed_args"}  # They refuse a word that is left over.
+_PLAIN_COLLECTIONS = (list, tuple, set, frozenset, dict, type({}.keys()))
 
 
 class ArgparseWatcher:
@@ -24,171 +26,279 @@ class ArgparseWatcher:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
         self._is_followed: list[bool] = []  # For each parser that is at work, outermost first.
+        self._parses: dict[int, Parse | None] = {}  # By a parser's id. None if it had other words.
+        # The rest describes the last parse that we followed.
         self._parse = Parse()
         self._earlier: Parse | None = None
         self._root: Any = None  # The parser that was given the line.
         self._subparser: Any = None  # The parser of the command that was last chosen.
+        self._awaits_command = False  # Whether the innermost parser has commands and chose none.
+        self._is_strict = self._is_own = self._may_hand_over = False
 
     def hook(self, parser_class: Any) -> None:
         if not all(name in vars(parser_class) for name in _RELIED_ON):
             return
         observe = self._watch.observe
-        parse, convert, leave = (vars(parser_class)[name] for name in _RELIED_ON[:3])
+        parse, convert, leave = (vars(parser_class)[name] for name in _HOOKED)
+        watcher = self  # The hooks take argparse's own parameter names, for calls by keyword.
 
-        def _parse_known_args(parser: Any, arg_strings: Any, *rest: Any, **named: Any) -> Any:
-            observe(self._before_parsing, parser, arg_strings)
+        def _parse_known_args(self: Any, arg_strings: Any, *rest: Any, **named: Any) -> Any:
+            observe(watcher._before_parsing, self, arg_strings)
             try:
-                result = parse(parser, arg_strings, *rest, **named)
+                result = parse(self, arg_strings, *rest, **named)
             except BaseException as error:
                 drop_first_frame(error)
-                observe(self._after_error, parser, error)
+                observe(watcher._after_error, self, error)
                 raise
-            observe(self._after_parsing, result)
+            observe(watcher._after_parsing, result)
             return result
 
-        def _get_values(parser: Any, action: Any, arg_strings: Any) -> Any:
-            observe(self._note_action, parser, action, arg_strings)
+        def _get_values(self: Any, action: Any, arg_strings: Any, *rest: Any, **named: Any) -> Any:
+            observe(watcher._note_action, self, action, arg_strings)
             try:
-                return convert(parser, action, arg_strings)
+                return convert(self, action, arg_strings, *rest, **named)
             except BaseException as error:
                 drop_first_frame(error)
                 raise
 
         # Programs replace `error`, but their own version usually ends in `exit`.
-        def exit(parser: Any, status: Any = 0, message: Any = None) -> Any:
-            observe(self._before_exit, status, sys._getframe(1).f_code.co_name)
-            return leave(parser, status, message)
+        def exit(self: Any, *given: Any, **named: Any) -> Any:
+            observe(watcher._before_exit, self, given[0] if given else named.get("status"))
+            try:
+                return leave(self, *given, **named)
+            except BaseException as error:
+                drop_first_frame(error)
+                raise
 
         self._watch.patch(parser_class, _parse_known_args, _get_values, exit)
         self._watch.on_failure.append(self._after_failed_run)
 
     def _before_parsing(self, parser: Any, words: list[str]) -> None:
         if self._is_followed:  # A converter or an action may run a parser of its own.
-            self._is_followed.append(self._is_followed[-1] and parser is self._subparser)
+            is_followed = self._is_followed[-1] and parser is self._subparser
         else:
-            self._is_followed.append(self._start_parse(parser, list(words)))
+            is_followed = self._start_parse(parser, list(words))
+        self._is_followed.append(is_followed)
+        self._parses[id(parser)] = self._parse if is_followed else None
+        if is_followed:
+            self._awaits_command = bool(_command_actions(parser))
 
     def _start_parse(self, parser: Any, words: list[str]) -> bool:
         """Follow this parser if it has the command line. Programs also parse other words."""
         watch, earlier = self._watch, self._watch.parse
         if watch.is_in_click:
             return False
-        if earlier and earlier.hands_over(words):
-            parse = Parse(after=earlier)
-        elif watch.is_whole_line(words):
-            parse = Parse()
-        elif earlier is None and watch.is_end_of_line(words):
-            parse = Parse(is_partial=True)
-        else:
+        caller, methods = _describe_call()
+        packages = watch.packages if earlier else watch.packages | watch.entry_package()
+        parse = self._parse_for(words, is_own=caller in packages)
+        if parse is None:
             return False
         parse.has_commands = bool(_command_actions(parser))
         self._root, self._earlier = parser, earlier
+        self._is_strict, self._is_own = bool(methods & _STRICT_METHODS), caller in packages
+        # Older Pythons parse intermixed arguments in two passes.
+        self._may_hand_over = "parse_args" not in methods
         self._parse = watch.parse = parse
-        watch.packages |= watch.entry_package()
+        watch.packages = packages
         return True
+
+    def _parse_for(self, words: list[str], is_own: bool) -> Parse | None:
+        """A new Parse if the words are the command line or its rest, and otherwise None."""
+        watch, earlier = self._watch, self._watch.parse
+        if earlier and earlier.hands_over(words):
+            return Parse(after=earlier)
+        if watch.is_whole_line(words):
+            if earlier is None or not earlier.took_everything():
+                return Parse()
+            # Every word was understood, so only the program's own second look at them counts.
+            return Parse() if is_own and (words == sys.argv[1:] or not earlier.path) else None
+        if earlier and not (words or earlier.leftovers or earlier.remainder):  # The rest is empty.
+            is_next = self._may_hand_over and (is_own or earlier.mistake == "unknown")
+            return Parse(after=earlier) if is_next else None
+        if watch.is_end_of_line(words) and not (earlier and _is_understood(earlier)):
+            return Parse(is_partial=True)
+        return None
 
     def _note_action(self, parser: Any, action: Any, words: list[str]) -> None:
         if self._is_followed[-1:] != [True]:
             return
+        if action.nargs == _REMAINDER:
+            self._parse.remainder, self._may_hand_over = list(words), True
         if action.option_strings:
             self._parse.options.add(_spelling_of(action, self._watch.words))
-        elif action.nargs == _REMAINDER:
-            self._parse.remainder = list(words)
         elif words and action in _command_actions(parser):
             parsers = _subparsers_of(action)
-            self._subparser = parsers.get(words[0])
+            self._subparser, self._awaits_command = parsers.get(words[0]), False
             # An alias is a later key for the same parser.
             names = [name for name, each in parsers.items() if each is self._subparser]
-            if names or words[0] in _commands_of(action):
-                self._parse.path.append(((names or words)[0], words[0]))
+            if self._subparser is not None and names:
+                self._parse.path.append((names[0], words[0]))
+            elif words[0] in parsers or words[0] in _commands_of(action):
+                self._parse.path.append((words[0], words[0]))
 
     def _after_parsing(self, result: tuple[object, list[str]]) -> None:
-        if not self._is_followed.pop() or self._is_followed:
+        if not self._is_followed.pop():
             return
-        namespace, leftovers = result
+        parse, (namespace, leftovers) = self._parse, result
         of_subparsers = getattr(namespace, "__dict__", {}).get("_unrecognized_args", ())
-        self._parse.leftovers = [*leftovers, *of_subparsers]
-        # A library may look for its own option after the program has understood every word.
-        if self._earlier and self._earlier.took_everything() and self._parse.leftovers:
-            self._parse = self._watch.parse = self._earlier
+        parse.leftovers = [*leftovers, *of_subparsers]
+        if self._is_followed:
+            return
+        is_pre_parser = not (self._is_strict or parse.path) and (
+            parse.is_partial or not (self._is_own and vars(self._root).get("add_help"))
+        )
+        if (
+            is_pre_parser or self._lacks_command()
+        ):  # The verdict is left to code that we cannot see.
+            parse.note_mistake("unknown")
+        # A library may look for its own option after the program has understood the line.
+        is_worse = not parse.path and (parse.leftovers or is_pre_parser)
+        if is_worse and self._earlier and _is_understood(self._earlier):
+            self._watch.parse = self._earlier
+
+    def _lacks_command(self) -> bool:
+        """Whether the line stops where a command could follow, and has no option to act on."""
+        return self._awaits_command and not (self._parse.options or self._parse.leftovers)
 
     def _after_error(self, parser: Any, error: BaseException) -> None:
         if not self._is_followed.pop() or self._parse.mistake:
             return
         frames = frames_of(error.__traceback__)
-        inside = {
-            frame.f_code.co_name: frame.f_locals
-            for frame in frames
-            if frame.f_globals.get("__name__") == "argparse"
-        }
         names = [frame.f_code.co_name for frame in frames]
-        if "ArgumentError" in class_names(error) or "error" in names:
-            raised_in = names[names.index("error") - 1] if "error" in names else names[-1]
-            self._judge(parser, inside, raised_in)
+        # The frames from `error` or from another parser on say nothing of this parser's work.
+        ends = [at for at, name in enumerate(names) if name in ("error", "parse_known_args")]
+        end = ends[0] if ends else len(frames)
+        inside = {each.f_code.co_name: each.f_locals for each in frames[:end] if _is_argparse(each)}
+        if "ArgumentError" in class_names(error) or any(map(_is_refusing, frames)):
+            self._judge(parser, inside, raised_in=names[end - 1])
+        elif exit_code_of(error):  # A converter or an action crashed, or gave up by itself.
+            self._parse.note_mistake("unknown")
         elif "_HelpAction" in class_names(inside.get("take_action", {}).get("action")):
             self._parse.is_help = True
 
     def _judge(self, parser: Any, inside: dict[str, Any], raised_in: str) -> None:
         """Note the mistake, from the locals of each of argparse's functions that was running."""
         note, top = self._parse.note_mistake, inside.get("_parse_known_args", {})
+        here = inside.get(raised_in, {})
         actions = [each["action"] for each in inside.values() if each.get("action") is not None]
-        if raised_in == "_parse_known_args":  # Every word was read, and something is missing.
+        is_command = bool(actions) and actions[-1] in _command_actions(parser)
+        if "seen_actions" in here and raised_in == "_parse_known_args":  # Something is missing.
             absent = [a for a in parser._actions if a.required and a not in top["seen_actions"]]
             if absent and absent[0] in _command_actions(parser):
                 note("missing_command")
             else:
                 note("missing_value", _name_of(absent[0]) if absent else "")
+        elif raised_in == "_read_args_from_files":
+            note("bad_value", "")
         elif raised_in == "_parse_optional":  # The word is the start of several options.
-            self._note_unknown_option(inside[raised_in]["arg_string"])
+            self._note_unknown_option(here.get("arg_string", ""))
         elif raised_in == "consume_optional":
-            typed = top["arg_strings"][inside[raised_in]["start_index"]]
-            is_ambiguous = len(inside[raised_in].get("option_tuples") or ()) > 1
-            if "=" in typed and not is_ambiguous:  # A flag was given a value.
-                note("bad_value", _name_of(inside[raised_in]["action"]))
-            else:
-                self._note_unknown_option(typed)
+            self._judge_option(top["arg_strings"][here["start_index"]], here)
         elif raised_in == "_match_argument":
             note("missing_value", _name_of(actions[-1]))
         elif raised_in == "take_action":  # Two options exclude each other.
             note("other")
-        elif raised_in == "_check_value" and actions[-1] in _command_actions(parser):
+        elif is_command and "_get_values" in inside:
             # After an unknown option, the word may be that option's value.
-            word = "" if top["extras"] else str(inside[raised_in]["value"])
+            word = "" if top["extras"] else inside["_get_values"]["arg_strings"][0]
             note("unknown_command", word, _declared_names(self._root))
-        elif inside.keys() & {"_check_value", "_get_value", "take_action"}:
+        elif is_command and "take_action" in inside:  # The command's own parser refused the rest.
+            self._note_refusal(self._subparser)
+        elif inside.keys() & {"_get_value", "take_action"}:
             note("bad_value", _name_of(actions[-1]))
         else:
             note("unknown")
 
-    def _before_exit(self, status: object, caller: str) -> None:
-        if status and not self._is_followed and (caller == "error" or self._parse.leftovers):
-            self._note_refusal()
+    def _judge_option(self, typed: str, consuming: dict[str, Any]) -> None:
+        """Note what is wrong with a word that begins like a declared option."""
+        option, equals, _ = typed.partition("=")
+        action, rest = consuming.get("action"), consuming.get("explicit_arg") or ""
+        if equals and action and any(each.startswith(option) for each in action.option_strings):
+            self._parse.note_mistake("bad_value", _name_of(action))  # A flag was given a value.
+        else:  # A cluster such as `-vx` may end in one unknown letter.
+            self._note_unknown_option(typed[0] + rest if len(rest) == 1 and not equals else typed)
+
+    def _before_exit(self, parser: Any, status: object) -> None:
+        if self._is_followed or not status:
+            return
+        # Above our own frames, there may be the `exit` of a subclass or of another run's hook.
+        caller = next(
+            frame
+            for frame in _stack()
+            if frame.f_code.co_name != "exit" and frame.f_globals.get("__package__") != __package__
+        )
+        if _is_refusing(caller) or self._parse.leftovers:
+            self._note_refusal(parser)
 
     def _after_failed_run(self, error: BaseException) -> None:
-        """Notice a refusal by an `error` method that raised, and so never reached `exit`."""
+        """Notice a refusal that was raised as an exception, and so never reached `exit`."""
         for each in chain_of(error):
+            methods = {"error", *(_STRICT_METHODS if "ArgumentError" in class_names(each) else ())}
             for frame in frames_of(each.__traceback__):
-                is_refusal = frame.f_code.co_name == "error" or (
-                    frame.f_code.co_name == "parse_args" and "ArgumentError" in class_names(each)
-                )
-                if is_refusal and "ArgumentParser" in class_names(frame.f_locals.get("self")):
-                    self._note_refusal()
+                if _is_refusing(frame, methods):
+                    self._note_refusal(frame.f_locals["self"])
 
-    def _note_refusal(self) -> None:
-        """Note why the program refused a line that the parser had read to its end."""
-        if self._parse.mistake:
+    def _note_refusal(self, parser: Any) -> None:
+        """Note why the program refused a line that a parser had read to its end."""
+        if self._parses.get(id(parser)) is self._parse and not self._watch.is_in_click:
+            self._watch.parse = self._parse
+        parse = self._watch.parse
+        if parse is None or parse.mistake not in (None, "unknown"):
             return
-        words = self._watch.words
+        # A parser that was never run refuses the line only if no other parser left words over.
+        if self._parses.get(id(parser), None if parse.leftovers else parse) is not parse:
+            parse.note_mistake("unknown")
+        elif parse is not self._parse:
+            parse.note_mistake("unknown" if parse.leftovers else "other")
+        elif options := self._leftover_options():
+            self._note_unknown_option(options[0])
+        elif parse.leftovers:
+            parse.note_mistake("extra_argument")
+        else:
+            parse.note_mistake("missing_command" if self._lacks_command() else "other")
+
+    def _leftover_options(self) -> list[str]:
+        words, prefixes = self._watch.words, f"-{self._root.prefix_chars}"
         values = words[words.index("--") :] if "--" in words else []
-        for word in self._parse.leftovers:
-            if word.startswith("-") and word.lstrip("-")[:1].isalpha() and word not in values:
-                self._note_unknown_option(word)
-                return
-        self._parse.note_mistake("extra_argument" if self._parse.leftovers else "other")
+        return [
+            # Newer Pythons leave the end of `-vSecret` over, which nobody typed as an option.
+            word if word in words or word[1] in prefixes or len(word) == 2 else ""
+            for word in self._parse.leftovers
+            if word not in values and word[:1] in prefixes and word.lstrip(prefixes)[:1].isalpha()
+        ]
 
     def _note_unknown_option(self, word: str) -> None:
         option = word.partition("=")[0]
         self._parse.note_mistake("unknown_option", option, _declared_names(self._root))
+
+
+def _is_understood(parse: Parse) -> bool:
+    return bool(parse.path) or parse.took_everything()
+
+
+def _stack() -> Iterator[FrameType]:
+    """The running frames, innermost first."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        yield frame
+        frame = frame.f_back
+
+
+def _is_argparse(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__") == "argparse"
+
+
+def _describe_call() -> tuple[str, set[str]]:
+    """The package that has called argparse, and the methods of argparse that are running."""
+    frames = list(filter(_is_argparse, _stack()))
+    caller = frames[-1].f_back if frames else None
+    return package_of(caller.f_globals) if caller else "", {each.f_code.co_name for each in frames}
+
+
+def _is_refusing(frame: FrameType, names: Collection[str] = ("error",)) -> bool:
+    """Whether the frame runs a parser's `error`, or another of its methods that refuses a line."""
+    is_named = frame.f_code.co_name in names
+    return is_named and "ArgumentParser" in class_names(frame.f_locals.get("self"))
 
 
 def _command_actions(parser: Any) -> list[Any]:
@@ -209,9 +319,9 @@ def _subparsers_of(action: Any) -> dict[str, Any]:
 
 
 def _commands_of(action: Any) -> list[str]:
-    choices = vars(action).get("choices")
-    is_plain = type(choices).__module__ == "builtins" and hasattr(choices, "__len__")
-    return [each for each in choices if isinstance(each, str)] if choices and is_plain else []
+    choices: Any = vars(action).get("choices")
+    is_plain = type(choices) in _PLAIN_COLLECTIONS  # Reading any other kind may run its code.
+    return [each for each in choices if isinstance(each, str)] if is_plain else []
 
 
 def _declared_names(root: Any) -> set[str]:
@@ -238,9 +348,8 @@ def _name_of(action: Any) -> str:
 
 def _spelling_of(action: Any, words: list[str]) -> str:
     """An option's name. Of `--color` and `--no-color`, which share an action, the one typed."""
-    for word in words:
-        if word.startswith("--no-") and word != "--no-":
-            for spelling in action.option_strings:
-                if spelling.startswith(word):
-                    return str(spelling)
-    return _name_of(action)
+    name = _name_of(action)
+    if (negative := f"--no-{name[2:]}") not in action.option_strings:
+        return name
+    is_typed = any(negative.startswith(word) and not name.startswith(word) for word in words)
+    return negative if is_typed else name

@@ -3,15 +3,12 @@
 import sys
 from _thread import get_ident
 from collections.abc import Callable, Iterable
+from types import FrameType, FunctionType
 
 from ..._guard import guard
 from ..._import_hook import ImportHook
 from ..._records import Any
 from ..exceptions import chain_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import FrameType
 
 # A frame of one of these packages is never the program's own.
 _LIBRARIES = {"agent_telemetry", "click", "cloup", "rich_click", "typer", *sys.stdlib_module_names}
@@ -59,7 +56,7 @@ class Watch:
         self.on_failure: list[Callable[[BaseException], None]] = []  # Called with the run's error.
         self._package, self._is_script = package, is_script
         self._thread: int | None = get_ident()
-        self._patched: list[tuple[type, str]] = []
+        self._patched: list[tuple[type, Callable[..., Any]]] = []
         self._imports = ImportHook({})
 
     def start(self, hooks: "dict[str, Callable[[Any], None]]") -> None:
@@ -69,24 +66,24 @@ class Watch:
 
     def stop(self, error: BaseException | None) -> None:
         """Undo the hooks, and take their frames out of the traceback that the user may see."""
-        if error is not None:
-            for callback in self.on_failure:
-                self.observe(callback, error)
-        self._thread = None
-        self._imports.remove()
-        for owner, name in self._patched:
-            # Another run's hook may lie above or below ours. Each goes once it is on top.
-            while (watch := getattr(vars(owner)[name], "watch", None)) and watch._thread is None:
-                setattr(owner, name, vars(owner)[name].__wrapped__)
+        try:
+            if error is not None:
+                for callback in self.on_failure:
+                    self.observe(callback, error)
+        finally:  # Ctrl-C may arrive at any moment.
+            self._thread = None
+            self._imports.remove()
+            for owner, hook in self._patched:
+                _retire(owner, hook)
         for each in chain_of(error):
             _drop_our_frames(each)
 
     def patch(self, owner: type, *hooks: Callable[..., Any]) -> None:
         """Replace methods of a class with the hooks of the same names."""
         for hook in hooks:
-            vars(hook).update(watch=self, __wrapped__=vars(owner)[hook.__name__])
+            vars(hook).update(__wrapped__=vars(owner)[hook.__name__])
+            self._patched.append((owner, hook))
             setattr(owner, hook.__name__, hook)
-            self._patched.append((owner, hook.__name__))
 
     def observe(self, observer: Callable[..., object], *arguments: object) -> None:
         """Call an observer on the run's thread. After an internal error, we know nothing."""
@@ -130,6 +127,19 @@ def is_library(package: str) -> bool:
 def long_name(spellings: list[str]) -> str:
     """An option's first long spelling, or else its first one."""
     return next((each for each in spellings if each.startswith("--")), spellings[0])
+
+
+def _retire(owner: type, hook: Callable[..., Any]) -> None:
+    """Take a hook off its class. A hook under another patch stays, and only passes calls on.
+
+    A later run takes such a hook off once it is on top.
+    """
+    # The mark is the hook itself, since `functools.wraps` copies attributes to others' patches.
+    vars(hook)["retired"] = hook
+    top = vars(owner).get(hook.__name__)
+    while isinstance(top, FunctionType) and vars(top).get("retired") is top:
+        top = vars(top)["__wrapped__"]
+        setattr(owner, hook.__name__, top)
 
 
 def _drop_our_frames(error: BaseException) -> None:
