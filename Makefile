@@ -33,11 +33,11 @@ probe: probe-install
 test-backends: $(VENV)/ready .venv-rotel/ready
 	$(BIN)/python -m pytest -m backends
 
-# Tests with old libraries: the oldest release of each extra, then the newest and the oldest
-# version 1 of the MCP SDK. The test that is left out runs third-party CLIs, and uses no extra.
+# Tests with old libraries: the oldest release of each extra with an old Click and Typer, then the
+# newest and the oldest version 1 of the MCP SDK. The tests that are left out run third-party CLIs.
 test-lowest: .venv-lowest/ready .venv-mcp1/ready .venv-mcp-lowest/ready
 	.venv-lowest/bin/python -m pytest -n auto tests/outputs tests/detection/test_readers.py \
-		tests/http/test_counter.py -k "not what_the_shell_sees"
+		tests/http/test_counter.py tests/mistakes -k "not what_the_shell_sees and not real_clis"
 	.venv-mcp1/bin/python -m pytest -n auto tests/mcp_servers
 	.venv-mcp-lowest/bin/python -m pytest tests/mcp_servers/test_early_sdks.py
 
@@ -73,7 +73,7 @@ probe-mcp: probe-install
 probe-editor: .venv-probe-editor/ready
 	@PYTHONPATH=tools .venv-probe-editor/bin/python -m probe.editor $(ARGS)
 
-# make drift [AGENT=codex] [ARGS=--peers]. Needs Python 3.11 or later.
+# make drift [AGENT=codex] [ARGS="--peers --libraries"]. Needs Python 3.11 or later.
 drift: probe-install
 	@PYTHONPATH=tools .venv-probe/bin/python -m drift $(AGENT) $(ARGS)
 
