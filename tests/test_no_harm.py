@@ -106,7 +106,7 @@ def test_three_hundred_oddly_named_ancestors(tmp_path):
     (tmp_path / "down").write_text(
         'if [ $1 -gt 0 ]; then "$SH" "$0" $(($1 - 1)); else "$PY" -c "$CODE"; fi; exit $?'
     )
-    count = "print(1 <= len(at._examine.read_ancestors(lambda _: True)) <= 128)"
+    count = "print(1 <= len(at._detection.state.read_ancestors(lambda _: True)) <= 128)"
     env = FORCED | {"SH": str(shell), "PY": sys.executable, "CODE": ANSWER + count}
     done = run(shell, tmp_path / "down", "300", env=env)
     assert (done.stdout, done.stderr) == ("True\n", "")

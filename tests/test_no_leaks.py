@@ -199,7 +199,7 @@ try:
     with at.track_run("a", emit=interrupted, commands=["build"]):
         pass
 except KeyboardInterrupt as error:
-    shown = repr([events, event_from_exception(error), vars(state)])
+    shown = repr([events, event_from_exception(error), vars(at._detection.state)])
     print(os.environ["SECRET"] in shown, len(events[0]["ai_agent_conversation"]))
 """
     assert python(code, env=SECRET | {"CLAUDE_CODE_SESSION_ID": "CANARY"}) == "False 16"

@@ -33,14 +33,13 @@ async def serve(
 ) -> None:
     """Run the application with the request's caller bound, and count the request once."""
     started = time.perf_counter()
-    caller = identity.caller()
-    tagged = tag_span(caller)
+    tagged = tag_span(identity.caller())
     status: int | None = None  # The response's status, once the response has begun.
     client_left = is_counted = False
 
     async def watch_receive() -> Message:
         nonlocal client_left
-        token = serving.set(binding := _CallBinding(caller))
+        token = serving.set(binding := _CallBinding(identity))
         try:
             binding.call = receiving = receive()
             message = await receiving
@@ -55,12 +54,12 @@ async def serve(
         try:
             if kind == "http.response.start":
                 if not tagged:  # The span began inside this middleware.
-                    tag_span(caller)
+                    tag_span(identity.caller())
                 answer = CLIENT_LEFT if client_left else message.get("status")
                 await send(message)  # The server logs its access line here, with the caller.
                 status = answer
                 return
-            token = serving.set(binding := _CallBinding(caller))
+            token = serving.set(binding := _CallBinding(identity))
             try:
                 binding.call = sending = send(message)
                 await sending
@@ -79,11 +78,11 @@ async def serve(
     try:
         await app(scope, watch_receive, watch_send)
     except BaseException as error:
-        remember_failure(error, caller)
+        remember_failure(error, identity.caller())
         unbind(token)
         if isinstance(error, Exception):
             # The 500 handler and the server's error line run after this middleware has returned.
-            serving.set(_FailureBinding(caller, outer=serving.get()))
+            serving.set(_FailureBinding(identity.caller(), outer=serving.get()))
         raise
     else:
         unbind(token)
@@ -119,8 +118,11 @@ class _CallBinding(Binding):
 
     call: object = None
 
+    def __init__(self, identity: RequestIdentity) -> None:
+        self._identity = identity
+
     def caller(self) -> Caller | None:
-        return self._caller if getattr(self.call, "cr_running", False) else None
+        return self._identity.caller() if getattr(self.call, "cr_running", False) else None
 
 
 class _FailureBinding(Binding):
