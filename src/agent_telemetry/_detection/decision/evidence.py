@@ -66,7 +66,7 @@ class Evidence(Record):
         return next(((i, each.app) for i, each in enumerate(self.ancestors) if each.app), None)
 
     def lower(self, applies: "Callable[[Clue], bool]", reason: str) -> "Evidence":
-        """Return a copy in which the clues that `applies` picks have low confidence.
+        """Return the evidence with low confidence for the clues that `applies` picks.
 
         A clue from a switch is never lowered, since the user set the switch on purpose.
         """
@@ -76,7 +76,7 @@ class Evidence(Record):
             else clue
             for clue in self.clues
         ]
-        return self._replace(clues=clues)
+        return self if clues == self.clues else self._replace(clues=clues)
 
 
 class Order(Record):

@@ -26,7 +26,7 @@ def matches(marker: Marker, environ: Environment, arguments: tuple[str, ...] = (
         return WHOLE_COMMAND_LINE in arguments and marker[1:] not in arguments
     if "=" not in marker:
         if marker[-1] == "?":
-            return is_true(environ.get(marker[:-1]))
+            return (flag := marker[:-1]) in environ and is_true(environ[flag])
         return is_set(environ[marker]) if marker in environ else marker in arguments
     name, _, text = marker.partition("=")
     value = environ.get(name.rstrip("*/"))

@@ -18,9 +18,11 @@ class Registry:
         self.by_program: dict[str, list[Agent]] = {}
         self.by_script: dict[str, Agent] = {}
         self.by_version_folder: dict[str, Agent] = {}
-        self.with_service_words = [agent for agent in self.agents.values() if agent.service_words]
+        self.with_service_words: list[Agent] = []
         self._by_spelling: dict[str, Agent] = {}
         for agent in self.agents.values():
+            if agent.service_words:
+                self.with_service_words.append(agent)
             for file in agent.files:
                 self.by_file[file] = agent
             for script in agent.scripts:
