@@ -452,6 +452,20 @@ def test_a_run_around_clirunner_records_the_runners_words():
     assert events[-1]["run_options"] == "--force"
 
 
+def test_help_that_the_program_shows_by_itself():
+    def show_help():
+        click.echo(click.get_current_context().get_help())
+
+    def show_manual(context, _, is_wanted):
+        if is_wanted:
+            click.echo("The manual")
+            context.exit()
+
+    own_option = click.Option(["--help"], is_flag=True, expose_value=False, callback=show_manual)
+    assert answer(click.Group(callback=show_help, invoke_without_command=True), "") == "none: help"
+    assert answer(command("cli", None, own_option, add_help_option=False), "--help") == "none: help"
+
+
 def test_a_usage_error_of_the_programs_own_is_another_mistake():
     cli = click.Group(commands=[command("sync", lambda: click.get_current_context().fail("No"))])
     assert answer(cli, "sync") == "sync: misuse other"
@@ -540,6 +554,11 @@ def rename(monkeypatch, function, **changes):
 def test_without_a_function_that_we_know_the_mistake_is_unknown(function, line, monkeypatch):
     rename(monkeypatch, function, co_name="renamed")
     assert answer(click_program(), line).partition(": ")[2].startswith("error unknown")
+
+
+def test_without_a_method_that_we_hook_the_mistake_is_unknown(monkeypatch):
+    monkeypatch.delattr(click.Context, "get_help")
+    assert answer(click_program(), "build --json") == "none: error unknown"
 
 
 def test_without_a_local_that_we_read_the_mistake_is_unknown(monkeypatch):

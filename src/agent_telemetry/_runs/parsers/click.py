@@ -19,6 +19,8 @@ from ..exceptions import (
 from .click_commands import commands_of, declared_name, is_group, options_taken, owner_of
 from .watch import Parse, Watch
 
+_METHODS_THAT_WE_NEED = {"__enter__", "__exit__", "get_help", "get_parameter_source"}
+
 
 class ClickWatcher:
     """Fills in a run's Parse from the Click command that is given its command line."""
@@ -36,9 +38,10 @@ class ClickWatcher:
         self._judged = 0  # The id of the last exception, which passes every context above it.
 
     def hook(self, context_class: Any) -> None:
-        if not vars(context_class).keys() >= {"__enter__", "__exit__", "get_parameter_source"}:
+        if not vars(context_class).keys() >= _METHODS_THAT_WE_NEED:
             return
         observe, enter, leave = self._watch.observe, context_class.__enter__, context_class.__exit__
+        make_help = context_class.get_help
         self._source_of = context_class.get_parameter_source  # A subclass's is the program's code.
 
         def __enter__(context: Any) -> Any:  # noqa: N807
@@ -53,7 +56,19 @@ class ClickWatcher:
                 drop_first_frame(from_a_closing_callback)
                 raise
 
-        self._watch.patch(context_class, __enter__, __exit__)
+        def get_help(context: Any) -> Any:
+            observe(self._on_help, context)
+            try:
+                return make_help(context)
+            except BaseException as error:
+                drop_first_frame(error)
+                raise
+
+        self._watch.patch(context_class, __enter__, __exit__, get_help)
+
+    def _on_help(self, context: Any) -> None:
+        """Click or the program is about to show a command's help."""
+        self._parse.is_help |= self._follows(context)
 
     def _on_enter(self, context: Any, frame: Any) -> None:
         if context.resilient_parsing:  # Click is completing a word, or the program is peeking.
@@ -145,7 +160,7 @@ class ClickWatcher:
             if self._parse.mistake == "unknown_command" and context.invoked_subcommand == "*":
                 self._choose(context)  # The chain's earlier commands have not run.
         elif class_names(error) & {"Exit", "SystemExit"}:
-            self._parse.is_help |= _is_help(error, context)
+            self._parse.is_help |= _is_from_help_option(error, context)
         # Click turns the next two into an exit that does not show its cause.
         if is_interruption(error):
             self._parse.is_interrupted = True
@@ -193,12 +208,11 @@ def _subcommand_of(context: Any, error: BaseException) -> tuple[str, str]:
     return declared_name(context.command, command, typed), typed
 
 
-def _is_help(error: BaseException, context: Any) -> bool:
-    """Whether an exit came from the help option, or from a command that had no words to parse."""
-    frames, names = frames_of(error.__traceback__), {"--help", *context.help_option_names}
-    running = [frame.f_code.co_name for frame in frames]
-    return running[-2:] in (["show_help", "exit"], ["parse_args", "exit"]) or any(
+def _is_from_help_option(error: BaseException, context: Any) -> bool:
+    """Whether the help option raised this exit. A program's own one may not call `get_help`."""
+    names = {"--help", *context.help_option_names}
+    return any(
         names.intersection(frame.f_locals["self"].opts)
-        for frame in frames
+        for frame in frames_of(error.__traceback__)
         if frame.f_code.co_name == "handle_parse_result" and "self" in frame.f_locals
     )
