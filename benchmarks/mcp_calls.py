@@ -24,6 +24,12 @@ def rows() -> Iterator[Row]:
         samples["ours"],
         samples["bare"],
     )
+    yield compare(
+        "The same MCP tool call, with `mistakes=True`",
+        "without `instrument`",
+        samples["mistakes"],
+        samples["bare"],
+    )
 
 
 def _server() -> MCPServer:
@@ -45,8 +51,12 @@ async def _per_call(client: Client) -> float:
 
 
 async def _measure() -> dict[str, list[float]]:
-    """Time an instrumented server and a bare server in alternating rounds."""
-    servers = {"ours": instrument(_server(), emit=lambda event: None), "bare": _server()}
+    """Time two instrumented servers and a bare server in alternating rounds."""
+    servers = {
+        "ours": instrument(_server(), emit=lambda event: None),
+        "mistakes": instrument(_server(), emit=lambda event: None, mistakes=True),
+        "bare": _server(),
+    }
     info, loop = Implementation(name="claude-code", version="2.1.358"), asyncio.get_running_loop()
     async with contextlib.AsyncExitStack() as stack:
         contenders = {}

@@ -203,6 +203,7 @@ def test_the_example_runs():
     output = run(sys.executable, ROOT / "examples/mcp_server.py").stderr
     assert "'tool_outcome': 'error'" in output
     assert "caller=codex looking up shop" in output
+    assert "'tool_mistake': 'unknown_argument', 'tool_mistake_name': 'limit'" in output
 
 
 def test_a_remembered_caller_follows_this_processs_agent():

@@ -25,7 +25,7 @@ class Mistakes:
     def __init__(self, package: str) -> None:
         """`package` is the top-level package that holds the server's own source."""
         self.registered: dict[str, Any] = {}  # A high-level server's own table of tools.
-        self.sees_tools_run = False  # Whether a hook sees each call as it reaches its tool.
+        self.is_high_level = False
         self.sees_errors = True  # Whether an exception from a low-level handler reaches us.
         self.tool_cache: dict[str, Any] = {}  # The tools that mcp 1 has listed for itself.
         self._listed: dict[str, Parameters] = {}
@@ -116,7 +116,7 @@ class Attempt:
         has_failed = outcome == "error"
         verdict = self.verdict or self._judge_by_listing(has_failed)
         mistakes = self._mistakes
-        sees_errors = self.verdict is not None if mistakes.sees_tools_run else mistakes.sees_errors
+        sees_errors = self.verdict is not None if mistakes.is_high_level else mistakes.sees_errors
         error = self.error or ("none" if sees_errors else "unknown")
         absent = "unknown" if caller.agent else "none"
         return {
@@ -129,8 +129,8 @@ class Attempt:
 
     def _judge_by_listing(self, has_failed: bool) -> Verdict:
         """Judge a call to a low-level server, whose tools we know only from its listings."""
-        # If a hook could have seen the call and did not, the host's own code answered the call.
-        if self._sent is None or self._mistakes.sees_tools_run:
+        # A high-level server may take more than it lists, so only a hook can judge its calls.
+        if self._sent is None or self._mistakes.is_high_level:
             return UNKNOWN
         parameters = self._mistakes.listed_parameters(self.tool_name)
         if parameters is None:

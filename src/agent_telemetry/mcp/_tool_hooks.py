@@ -31,6 +31,7 @@ _Judge = Callable[[Any, Collection[str], object], Verdict]
 
 def add_tool_hooks(server: Any, low_level: Any, mistakes: Mistakes) -> None:
     """Wrap what this kind of server offers. A call that no hook can see into is `unknown`."""
+    mistakes.is_high_level |= server is not low_level
     if hasattr(low_level, "request_handlers"):  # mcp 1
         mistakes.tool_cache = getattr(low_level, "_tool_cache", {})
         mistakes.sees_errors = _wrap(low_level, "_make_error_result", _on_error_result, mistakes)
@@ -38,10 +39,10 @@ def add_tool_hooks(server: Any, low_level: Any, mistakes: Mistakes) -> None:
     if hasattr(server, "_local_provider"):  # fastmcp, from version 3
         mistakes.registered = getattr(server._local_provider, "_components", {})
         _wrap(server, "get_tool", _on_fastmcp_look_up, mistakes)
-        mistakes.sees_tools_run = _wrap(server, "call_tool", _on_fastmcp_call, mistakes)
-    elif hasattr(manager, "_tools") and not hasattr(server, "mount"):  # Not fastmcp 2.
+        _wrap(server, "call_tool", _on_fastmcp_call, mistakes)
+    elif hasattr(manager, "_tools") and not hasattr(server, "mount"):  # fastmcp 2 gets no hook.
         mistakes.registered = manager._tools
-        mistakes.sees_tools_run = _wrap(manager, "call_tool", _on_official_call, mistakes)
+        _wrap(manager, "call_tool", _on_official_call, mistakes)
 
 
 def _wrap(owner: Any, name: str, hook: Callable[..., Any], mistakes: Mistakes) -> bool:

@@ -63,8 +63,8 @@ class Parameters(NamedTuple):
     def judge(self, sent: Collection[str], has_failed: bool) -> Verdict:
         """Judge a call by the schema alone, which cannot rule out a bad value after a failure."""
         verdict = self.judge_names(sent)
-        # A wrong name often leaves an argument missing too, and the wrong name says more.
-        if verdict.names or not has_failed:
+        # An undeclared name may be a guess at a required argument, or an alias of that argument.
+        if verdict != NO_MISTAKE or not has_failed:
             return verdict
         missing = tuple(name for name in self.required if name not in sent)
         return Verdict("missing_argument", missing) if missing else UNKNOWN
