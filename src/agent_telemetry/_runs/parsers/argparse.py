@@ -10,14 +10,21 @@ from types import FrameType
 from ..._guard import frames_of
 from ..._records import Any
 from ..exceptions import chain_of, class_names, drop_first_frame, exit_code_of
-from .watch import Parse, Watch, long_name, package_of
+from .argparse_actions import (
+    REMAINDER,
+    command_actions,
+    commands_of,
+    declared_names,
+    name_of,
+    spelling_of,
+    subparsers_of,
+)
+from .watch import Parse, Watch, package_of
 
-_SUBPARSERS, _REMAINDER = "A...", "..."  # Values of an action's `nargs`.
 _HOOKED = ("_parse_known_args", "_get_values", "exit")
 # If a release of Python lacks one of these methods, we do not watch it.
 _RELIED_ON = (*_HOOKED, "_check_value", "_get_value", "_match_argument", "_parse_optional")
 _STRICT_METHODS = {"parse_args", "parse_intermixed_args"}  # They refuse a word that is left over.
-_PLAIN_COLLECTIONS = (list, tuple, set, frozenset, dict, type({}.keys()))
 
 
 class ArgparseWatcher:
@@ -81,7 +88,7 @@ class ArgparseWatcher:
         self._is_followed.append(is_followed)
         self._parses[id(parser)] = self._parse if is_followed else None
         if is_followed:
-            self._awaits_command = bool(_command_actions(parser))
+            self._awaits_command = bool(command_actions(parser))
 
     def _start_parse(self, parser: Any, words: list[str]) -> bool:
         """Follow this parser if it has the command line. Programs also parse other words."""
@@ -93,7 +100,7 @@ class ArgparseWatcher:
         parse = self._parse_for(words, is_own=caller in packages)
         if parse is None:
             return False
-        parse.has_commands = bool(_command_actions(parser))
+        parse.has_commands = bool(command_actions(parser))
         self._root, self._earlier = parser, earlier
         self._is_strict, self._is_own = bool(methods & _STRICT_METHODS), caller in packages
         # Older Pythons parse intermixed arguments in two passes.
@@ -122,18 +129,18 @@ class ArgparseWatcher:
     def _note_action(self, parser: Any, action: Any, words: list[str]) -> None:
         if self._is_followed[-1:] != [True]:
             return
-        if action.nargs == _REMAINDER:
+        if action.nargs == REMAINDER:
             self._parse.remainder, self._may_hand_over = list(words), True
         if action.option_strings:
-            self._parse.options.add(_spelling_of(action, self._watch.words))
-        elif words and action in _command_actions(parser):
-            parsers = _subparsers_of(action)
+            self._parse.options.add(spelling_of(action, self._watch.words))
+        elif words and action in command_actions(parser):
+            parsers = subparsers_of(action)
             self._subparser, self._awaits_command = parsers.get(words[0]), False
             # An alias is a later key for the same parser.
             names = [name for name, each in parsers.items() if each is self._subparser]
             if self._subparser is not None and names:
                 self._parse.path.append((names[0], words[0]))
-            elif words[0] in parsers or words[0] in _commands_of(action):
+            elif words[0] in parsers or words[0] in commands_of(action):
                 self._parse.path.append((words[0], words[0]))
 
     def _after_parsing(self, result: tuple[object, list[str]]) -> None:
@@ -181,13 +188,13 @@ class ArgparseWatcher:
         note, top = self._parse.note_mistake, inside.get("_parse_known_args", {})
         here = inside.get(raised_in, {})
         actions = [each["action"] for each in inside.values() if each.get("action") is not None]
-        is_command = bool(actions) and actions[-1] in _command_actions(parser)
+        is_command = bool(actions) and actions[-1] in command_actions(parser)
         if "seen_actions" in here and raised_in == "_parse_known_args":  # Something is missing.
             absent = [a for a in parser._actions if a.required and a not in top["seen_actions"]]
-            if absent and absent[0] in _command_actions(parser):
+            if absent and absent[0] in command_actions(parser):
                 note("missing_command")
             else:
-                note("missing_value", _name_of(absent[0]) if absent else "")
+                note("missing_value", name_of(absent[0]) if absent else "")
         elif raised_in == "_read_args_from_files":
             note("bad_value", "")
         elif raised_in == "_parse_optional":  # The word is the start of several options.
@@ -195,17 +202,17 @@ class ArgparseWatcher:
         elif raised_in == "consume_optional":
             self._judge_option(top["arg_strings"][here["start_index"]], here)
         elif raised_in == "_match_argument":
-            note("missing_value", _name_of(actions[-1]))
+            note("missing_value", name_of(actions[-1]))
         elif raised_in == "take_action":  # Two options exclude each other.
             note("other")
         elif is_command and "_get_values" in inside:
             # After an unknown option, the word may be that option's value.
             word = "" if top["extras"] else inside["_get_values"]["arg_strings"][0]
-            note("unknown_command", word, _declared_names(self._root))
+            note("unknown_command", word, declared_names(self._root))
         elif is_command and "take_action" in inside:  # The command's own parser refused the rest.
             self._note_refusal(self._subparser)
         elif inside.keys() & {"_get_value", "take_action"}:
-            note("bad_value", _name_of(actions[-1]))
+            note("bad_value", name_of(actions[-1]))
         else:
             note("unknown")
 
@@ -214,7 +221,7 @@ class ArgparseWatcher:
         option, equals, _ = typed.partition("=")
         action, rest = consuming.get("action"), consuming.get("explicit_arg") or ""
         if equals and action and any(each.startswith(option) for each in action.option_strings):
-            self._parse.note_mistake("bad_value", _name_of(action))  # A flag was given a value.
+            self._parse.note_mistake("bad_value", name_of(action))  # A flag was given a value.
         else:  # A cluster such as `-vx` may end in one unknown letter.
             self._note_unknown_option(typed[0] + rest if len(rest) == 1 and not equals else typed)
 
@@ -269,7 +276,7 @@ class ArgparseWatcher:
 
     def _note_unknown_option(self, word: str) -> None:
         option = word.partition("=")[0]
-        self._parse.note_mistake("unknown_option", option, _declared_names(self._root))
+        self._parse.note_mistake("unknown_option", option, declared_names(self._root))
 
 
 def _is_understood(parse: Parse) -> bool:
@@ -299,57 +306,3 @@ def _is_refusing(frame: FrameType, names: Collection[str] = ("error",)) -> bool:
     """Whether the frame runs a parser's `error`, or another of its methods that refuses a line."""
     is_named = frame.f_code.co_name in names
     return is_named and "ArgumentParser" in class_names(frame.f_locals.get("self"))
-
-
-def _command_actions(parser: Any) -> list[Any]:
-    """The actions that choose a command: subparsers, or a choice that a remainder follows."""
-    positionals = [action for action in parser._actions if not action.option_strings]
-    following = [*(action.nargs for action in positionals[1:]), None]
-    return [
-        action
-        for action, next_nargs in zip(positionals, following, strict=False)
-        if action.nargs == _SUBPARSERS or (next_nargs == _REMAINDER and _commands_of(action))
-    ]
-
-
-def _subparsers_of(action: Any) -> dict[str, Any]:
-    # `dict.items`, since a program's lazy table would load its commands.
-    parsers = vars(action).get("_name_parser_map")
-    return dict(dict.items(parsers)) if isinstance(parsers, dict) else {}
-
-
-def _commands_of(action: Any) -> list[str]:
-    choices: Any = vars(action).get("choices")
-    is_plain = type(choices) in _PLAIN_COLLECTIONS  # Reading any other kind may run its code.
-    return [each for each in choices if isinstance(each, str)] if is_plain else []
-
-
-def _declared_names(root: Any) -> set[str]:
-    """The commands and options of a parser and of all its subparsers."""
-    names: set[str] = set()
-    parsers = [root]
-    for parser in parsers:
-        names.update(parser._option_string_actions)
-        for action in _command_actions(parser):
-            subparsers = _subparsers_of(action)
-            names.update(subparsers, _commands_of(action))
-            known = set(map(id, parsers))
-            parsers += [
-                each
-                for each in subparsers.values()
-                if id(each) not in known and hasattr(each, "_actions")
-            ]
-    return names
-
-
-def _name_of(action: Any) -> str:
-    return long_name(action.option_strings) if action.option_strings else str(action.dest)
-
-
-def _spelling_of(action: Any, words: list[str]) -> str:
-    """An option's name. Of `--color` and `--no-color`, which share an action, the one typed."""
-    name = _name_of(action)
-    if (negative := f"--no-{name[2:]}") not in action.option_strings:
-        return name
-    is_typed = any(negative.startswith(word) and not name.startswith(word) for word in words)
-    return negative if is_typed else name
