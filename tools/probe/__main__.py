@@ -11,6 +11,7 @@ import agent_telemetry
 from . import sentinels
 from .conversations import Conversations
 from .example import judge_delivery
+from .guesses import guess_faults
 from .hops import hop_faults
 from .install import Installed, InstallError, install
 from .judge import faults
@@ -75,6 +76,8 @@ class Probe:
             wrong += _delivery_faults(scenario, done)
         if scenario.drives_hops:
             wrong += _hop_faults(scenario, done)
+        if scenario.guesses:
+            wrong += _guess_faults(scenario, done)
         return [
             *start,
             version,
@@ -108,6 +111,16 @@ def _hop_faults(scenario: Scenario, done: Run) -> list[str]:
     wrong = hop_faults(lines, scenario.agent, done.report["conversations"][0])
     if wrong:
         print(f"{scenario.id}: {done.output[-2000:]}", file=sys.stderr)
+    return wrong
+
+
+def _guess_faults(scenario: Scenario, done: Run) -> list[str]:
+    assert done.report is not None
+    delivered = done.delivery["events"] if done.delivery else []
+    truth = scenario.agent, done.report["conversations"][0]
+    wrong = guess_faults(delivered, done.server_log, *truth)
+    if wrong:
+        print(f"{scenario.id}: {done.output[-2000:]}\n{done.server_log[-2000:]}", file=sys.stderr)
     return wrong
 
 

@@ -9,6 +9,7 @@ from string import Template
 from typing import Any
 
 from .delivery import SHIPIT, Watch
+from .guesses import MCP_SERVER, SERVER_LOG
 from .hop_services import Services
 from .model_server import ModelServer
 
@@ -84,7 +85,9 @@ def main(folder: Path) -> None:
     shared = {"HOME": str(home), "PROJECT": str(project), "WITNESS": witness, "KEY": KEY}
     shared |= {"PATH": plan["path"], "NODE": plan["node"], "PYTHON": sys.executable}
     shared |= {"ACP_CLIENT": str(ACP_CLIENT), "TYPIST": str(TYPIST), "PROMPT": "run the app"}
-    watch = Watch() if plan["drives_example"] else None
+    serve = shlex.join([sys.executable, str(MCP_SERVER), "stdio"])
+    shared["MCP_SERVER"] = f"exec {serve} 2>>{shlex.quote(str(folder / SERVER_LOG))}"
+    watch = Watch() if plan["runs_example_cli"] else None
     if watch:
         needed = [sys.prefix, sys.base_prefix, str(SHIPIT), plan["node"]]
         mount_own_tmp(folder / "own-tmp", needed)

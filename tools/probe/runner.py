@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .guesses import SERVER_LOG
 from .install import Installed, runtime
 from .scenarios import Scenario
 
@@ -25,6 +26,7 @@ class Run:
     events: list[dict[str, Any]] = field(default_factory=list)  # From the MCP servers.
     delivery: dict[str, Any] | None = None  # What became of the example CLI's events.
     hops: dict[str, Any] | None = None  # What the programs of examples/hops logged.
+    server_log: str = ""  # What the example MCP server logged.
 
 
 def run(
@@ -35,7 +37,7 @@ def run(
 ) -> Run:
     """Runs a scenario and returns what it showed. `planted` holds files to put in the project."""
     # Codex's sandbox lets a command write in /tmp, where no user's state folder is.
-    root = "/var/tmp" if scenario.drives_example else None
+    root = "/var/tmp" if scenario.runs_example_cli else None
     with tempfile.TemporaryDirectory(prefix="probe-", dir=root, ignore_cleanup_errors=True) as name:
         folder = Path(name)
         runtimes = ["node", *(name for recipe in scenario.chain for name in recipe.runtimes)]
@@ -45,7 +47,7 @@ def run(
                 asdict(r) | {"prefix": str(installs[r.agent].prefix)} for r in scenario.chain
             ],
             "planted": planted,
-            "drives_example": scenario.drives_example,
+            "runs_example_cli": scenario.runs_example_cli,
             "sandboxed": scenario.sandboxed,
             "drives_hops": scenario.drives_hops,
             "path": ":".join(
@@ -60,7 +62,9 @@ def run(
         events = list(map(json.loads, lines.read_text().splitlines())) if lines.exists() else []
         delivery, hops = _read(folder / "delivery.json"), _read(folder / "hops.json")
         output = done.stdout + done.stderr
-        return Run(folder, report, requests or [], output, events, delivery, hops)
+        log = folder / SERVER_LOG
+        server_log = log.read_text() if log.exists() else ""
+        return Run(folder, report, requests or [], output, events, delivery, hops, server_log)
 
 
 def run_isolated(

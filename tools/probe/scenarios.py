@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .example import SCRIPT
+from .guesses import TOOL_ARGUMENTS, TYPED
 from .hops import BY_CLI, BY_MCP
 from .recipes import (
     CLAUDE_SETTINGS,
@@ -29,6 +30,11 @@ class Scenario:
     allows_network: bool = False  # Whether that sandbox lets a command connect.
     drives_example: bool = False
     drives_hops: bool = False
+    guesses: bool = False  # Whether it guesses at the example CLI and the example MCP server.
+
+    @property
+    def runs_example_cli(self) -> bool:
+        return self.drives_example or self.guesses
 
     @property
     def commands(self) -> list[str]:
@@ -37,6 +43,7 @@ class Scenario:
             return ["sleep 2"]
         between = [step.typed for step in SCRIPT] if self.drives_example else []
         between += [f"$HOPS_CLI delete {BY_CLI}"] if self.drives_hops else []
+        between += [TYPED] if self.guesses else []
         return ["$WITNESS", *between, "$WITNESS again"]
 
     @property
@@ -68,9 +75,21 @@ def _adding(agent: str, files: dict[str, Any], **changes: Any) -> list[Recipe]:
     return [replace(recipe, files=recipe.files | files, **changes)]
 
 
-def _calling(agent: str, tool: str, files: dict[str, Any]) -> list[Recipe]:
-    """A recipe whose model ends by calling the tool of the MCP server in examples/hops."""
-    return _adding(agent, files, tools=RECIPES[agent].tools | {tool: {"name": BY_MCP}})
+def _calling(agent: str, command: str, tool: str, arguments: dict[str, str]) -> list[Recipe]:
+    """A recipe whose model ends by calling a tool of the MCP server that `command` starts."""
+    # `alwaysLoad` and `required` make the agent offer the tool from its first turn.
+    if agent == "codex":
+        server = f'{{ command = "bash", args = ["-c", "{command}"], required = true }}'
+        files = {".codex/config.toml": f"{CODEX_CONFIG}mcp_servers.example = {server}\n"}
+        name = f"mcp__example/{tool}"
+    else:
+        servers = {"example": {"command": "bash", "args": ["-c", command], "alwaysLoad": True}}
+        files = {
+            ".claude.json": CLAUDE_STATE | {"mcpServers": servers},
+            ".claude/settings.json": {"permissions": {"allow": ["Bash", "mcp__example"]}},
+        }
+        name = f"mcp__example__{tool}"
+    return _adding(agent, files, tools=RECIPES[agent].tools | {name: arguments})
 
 
 # `$WITNESS` is the program that reports. As a hook or a server, it is not the model's command.
@@ -78,16 +97,6 @@ _HOOKS = {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "$W
 _CLAUDE_MCP = {"mcpServers": {"witness": {"command": "sh", "args": ["-c", "exec $WITNESS mcp"]}}}
 _CODEX_MCP = 'mcp_servers.witness = { command = "sh", args = ["-c", "exec $WITNESS mcp"] }\n'
 _CODEX_WITH_HOOKS = ["codex", "exec", "--dangerously-bypass-hook-trust"]
-# `alwaysLoad` and `required` make the agent offer the tool from its first turn.
-_HOPS_SERVER = {"command": "bash", "args": ["-c", "$HOPS_SERVER"], "alwaysLoad": True}
-_CLAUDE_HOPS = {
-    ".claude.json": CLAUDE_STATE | {"mcpServers": {"hops": _HOPS_SERVER}},
-    ".claude/settings.json": {"permissions": {"allow": ["Bash", "mcp__hops"]}},
-}
-_CODEX_HOPS = {
-    ".codex/config.toml": CODEX_CONFIG
-    + 'mcp_servers.hops = { command = "bash", args = ["-c", "$HOPS_SERVER"], required = true }\n'
-}
 _CLAUDE_TRACING = {
     "CLAUDE_CODE_ENABLE_TELEMETRY": "1",
     "CLAUDE_CODE_ENHANCED_TELEMETRY_BETA": "1",
@@ -155,8 +164,18 @@ SCENARIOS = [
         allows_network=True,
         drives_example=True,
     ),
-    Scenario("hops", _calling("claude-code", "mcp__hops__delete", _CLAUDE_HOPS), drives_hops=True),
-    Scenario("hops", _calling("codex", "mcp__hops/delete", _CODEX_HOPS), drives_hops=True),
+    *(
+        Scenario(
+            "hops", _calling(agent, "$HOPS_SERVER", "delete", {"name": BY_MCP}), drives_hops=True
+        )
+        for agent in ("claude-code", "codex")
+    ),
+    *(
+        Scenario(
+            "mistakes", _calling(agent, "$MCP_SERVER", "release", TOOL_ARGUMENTS), guesses=True
+        )
+        for agent in ("claude-code", "codex")
+    ),
     Scenario("nested-in-claude-code-v2", [RECIPES["claude-code"], opencode.V2]),
     *(
         Scenario(f"nested-in-{outer}", [RECIPES[outer], RECIPES[inner]])
