@@ -17,7 +17,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from drift import agents, ours, peers, releases
+from drift import agents, libraries, ours, peers, releases
 from probe import install, scenarios
 from probe.recipes import Recipe
 from probe.recorder import record
@@ -108,6 +108,7 @@ def registry(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(install, "CACHE", tmp_path / "cache")
     monkeypatch.setattr(peers, "PEERS", [PEER])
+    monkeypatch.setattr(libraries, "LIBRARIES", [])
     yield Registry(folder, url)
     server.shutdown()
     server.server_close()
@@ -289,6 +290,35 @@ def test_we_reject_nothing_that_we_have(command):
     assert rejected["markers"]
     assert not [*filter(ours.has_marker, rejected["markers"])]
     assert not [*filter(ours.has_agent, rejected["agents"])]
+
+
+def test_a_library_is_tested_at_its_newest_release_and_at_the_newest_of_a_series(registry, drift):
+    for version in ("1.0", "1.1", "10.0"):
+        registry.publish_peer(version)
+    tests = f"import importlib.metadata as m; assert m.version('{PEER.package}') == '1.1', 'gone'"
+    library = libraries.Library(PEER.package, [], ["-c", tests], "src/hooks")
+    libraries.LIBRARIES += [library._replace(series="1."), library]
+    code, output = drift("--libraries")
+    assert (code, output.splitlines()[-1]) == (1, "Packages: 1 pass, 1 DRIFT.")
+    assert "client-signals@1.1: pass" in output
+    finding, _, remedy = output.partition("client-signals@10.0: DRIFT")[2].partition("To do: ")
+    assert "AssertionError: gone" in finding
+    assert "Install client-signals==10.0" in remedy
+    assert "mend src/hooks" in remedy
+
+
+def test_a_series_with_no_release_is_a_finding(registry, drift):
+    registry.publish_peer("2.0")
+    libraries.LIBRARIES.append(libraries.Library(PEER.package, [], [], "src/hooks", series="1."))
+    code, output = drift("--libraries")
+    assert code == 1
+    assert "cannot be installed: pip lists no release of client-signals 1." in output
+
+
+@pytest.mark.parametrize("library", libraries.LIBRARIES, ids=lambda library: library.package)
+def test_the_folders_that_a_library_names_exist(library):
+    tests = [word for word in library.tests if word.startswith("tests/")]
+    assert all((libraries.ROOT / path).exists() for path in [library.hooks, *tests])
 
 
 def test_each_package_of_an_agent_gets_one_run(monkeypatch):

@@ -1,4 +1,4 @@
-"""Checks the newest release of each probed agent and each peer, and exits 0 if none has drifted."""
+"""Checks the newest release of each agent, peer and library, and exits 0 if none has drifted."""
 
 import argparse
 import sys
@@ -12,7 +12,7 @@ import tomllib
 from probe.install import InstallError
 from probe.recipes import Recipe
 
-from . import agents, peers, releases
+from . import agents, libraries, peers, releases
 from .finding import REJECTED, Finding
 
 REJECTIONS = Path(__file__).with_name("rejected.toml")
@@ -36,7 +36,7 @@ def load_rejections() -> dict[str, dict[str, str]]:
 
 def examine(
     title: str,
-    source: Recipe | peers.Peer,
+    source: Recipe | peers.Peer | libraries.Library,
     check: Callable[[releases.Release], Iterator[Finding]],
     uninstallable: dict[str, str],
 ) -> str:
@@ -45,9 +45,10 @@ def examine(
     The result is also printed as a Markdown list item, for the workflow's summary.
     """
     pinned = source.version if isinstance(source, Recipe) else None
+    series = source.series if isinstance(source, libraries.Library) else ""
     findings, spec, note, excuse = [], source.package, "", None
     try:
-        release = releases.newest(source.registry, source.package, pinned)
+        release = releases.newest(source.registry, source.package, pinned, series)
         spec += f"@{release.version}"
         note = "" if pinned in (None, release.version) else f" (pinned: {pinned})"
         for finding in check(release):  # One at a time, so that an error loses none.
@@ -70,8 +71,10 @@ def examine(
 def main(arguments: list[str] | None = None) -> int:
     known = dict.fromkeys(scenario.agent for scenario in agents.plainest_runs([]))
     parser = argparse.ArgumentParser(prog="drift", description=__doc__)
-    parser.add_argument("agents", nargs="*", metavar="AGENT", help="only these, and no peers")
-    parser.add_argument("--peers", action="store_true", help="the peers, and only agents named")
+    parser.add_argument("agents", nargs="*", metavar="AGENT", help="check these agents")
+    parser.add_argument("--peers", action="store_true", help="check the other detectors")
+    parser.add_argument("--libraries", action="store_true", help="check the libraries that we hook")
+    parser.epilog = "With no arguments, it checks everything."
     args = parser.parse_args(arguments)
     if not set(args.agents) <= set(known):
         parser.error(f"AGENT must be among: {', '.join(known)}")
@@ -82,11 +85,16 @@ def main(arguments: list[str] | None = None) -> int:
 
     results: Counter[str] = Counter()
     uninstallable = rejected["uninstallable"]
-    if args.peers or not args.agents:
+    everything = not (args.agents or args.peers or args.libraries)
+    if args.libraries or everything:
+        for library in libraries.LIBRARIES:
+            check = partial(libraries.check, library)
+            results[examine("library", library, check, uninstallable)] += 1
+    if args.peers or everything:
         for peer in peers.PEERS:
             check = partial(peers.check, peer, rejected=rejected)
             results[examine("peer", peer, check, uninstallable)] += 1
-    if args.agents or not args.peers:
+    if args.agents or everything:
         for scenario in agents.plainest_runs(args.agents):
             check = partial(agents.check, scenario, kept=rejected["deprecated"])
             results[examine(scenario.id, scenario.chain[-1], check, uninstallable)] += 1

@@ -17,10 +17,11 @@ class Release(NamedTuple):
     deprecation: str | None = None
 
 
-def newest(registry: str, package: str, pinned: str | None = None) -> Release:
+def newest(registry: str, package: str, pinned: str | None = None, series: str = "") -> Release:
+    """The newest release. On PyPI, `series` keeps to the releases whose numbers start with it."""
     if registry == "npm":
         return _on_npm(package)
-    return _on_pypi(package, pinned) if registry == "pypi" else _on_conda(package)
+    return _on_pypi(package, pinned, series) if registry == "pypi" else _on_conda(package)
 
 
 def inactivity(package: str, folder: Path) -> str | None:
@@ -51,16 +52,17 @@ def _on_npm(package: str) -> Release:
     return Release(manifest["version"], manifest.get("deprecated") or None)
 
 
-def _on_pypi(package: str, pinned: str | None) -> Release:
+def _on_pypi(package: str, pinned: str | None, series: str) -> Release:
     # A release that needs a newer Python must fail to install, and not hide behind an older one.
     options = ["--ignore-requires-python"]
     if re.search("a|b|rc|dev", pinned or ""):  # Some packages have only prereleases.
         options.append("--pre")
     answer = pip("index", "versions", *options, package)
     listed = re.search("^Available versions: (.+)$", answer, re.MULTILINE)
-    if not listed:
-        raise InstallError(f"pip lists no release of {package}")
-    versions = listed[1].split(", ")  # Newest first, and without those that are yanked.
+    # They are newest first, and without those that are yanked.
+    versions = [each for each in listed[1].split(", ") if each.startswith(series)] if listed else []
+    if not versions:
+        raise InstallError(f"pip lists no release of {package} {series}".strip())
     gone = pinned is not None and pinned not in versions
     return Release(versions[0], f"{pinned} is yanked or removed" if gone else None)
 
