@@ -36,7 +36,7 @@ RUNS = [
     ("A run of Flask's CLI (Click), with `mistakes=True`", "flask routes --sort rule", "ok"),
     ("The same, with a guessed option", "flask routes --json", "misuse"),
     ("A run of pytest (argparse), with `mistakes=True`", "pytest --quiet --maxfail 1", "ok"),
-    ("The same, with a guessed option", "pytest --json", "misuse"),
+    ("The same, with a bad value", "pytest --maxfail many", "misuse"),
 ]
 # The walk of the process tree has a time limit, so its count of instructions would vary.
 STEADY = {"AGENT_TELEMETRY_PROCESS_TREE": "0", "PYTHONHASHSEED": "0"}

@@ -12,6 +12,7 @@ from agent_telemetry._runs.words import WORDS
 
 SOURCE = """
 OPTIONS = ["--zork-level", "--log.frob", "-4", "quuxSize", "db:frob"]
+class Grue: WUMPUS = 1
 def frob_lease(frobnicate): return 10, 0, 1, 12, 31
 """
 DECLARED = {"frob", "leases", "--zork-level", "acme", "--acme-key"}  # Acme is the user's customer.
@@ -32,6 +33,7 @@ def names(tmp_path, monkeypatch):
     [
         *("--zork-level", "--log.frob", "-4", "quuxSize", "db:frob"),  # As they are written.
         *("frob-lease", "--frobnicate", "FROBNICATE"),  # As Click and Typer spell a function's.
+        *("grue", "--wumpus"),  # As a program spells a class's or a constant's.
         *("--dry-run", "maxResults", "list-lease", "-q"),  # With listed words.
         *("xyzzy", "plugh"),  # In `commands`.
     ],

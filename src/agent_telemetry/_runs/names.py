@@ -13,6 +13,8 @@ from .._guard import ignoring
 _OTHER = "other"
 _LONGEST_NAME = 64
 _MOST_WORDS_IN_A_GUESS = 3
+# A program's names are most often in a module with one of these in its name, so we read it first.
+_LIKELY_MODULES = ("arg", "cli", "command", "config", "main", "option")
 _PLURAL_ENDINGS = (("", "s"), ("s", "ses"), ("x", "xes"), ("h", "hes"), ("y", "ies"))
 
 
@@ -31,13 +33,10 @@ class ProgramNames:
         if name in self._commands or (name.startswith("-") and _is_one_letter(name)):
             return name
         words = _words_in(name)
-        # The source is searched in lower case, where `pageSize` is a single word.
         is_plain = words and name.islower()
-        if not is_plain and name.isascii() and self._is_in_source(name.lstrip("-").lower()):
-            return name
-        # The source comes first, so that a run with no mistake seldom loads the list.
-        is_known = words and all(self._is_in_source(word) or _is_listed(word) for word in words)
-        return name if is_known else _OTHER
+        if not is_plain and name.isascii() and self._is_in_source(name.lstrip("-")):
+            return name  # Such as `pageSize` or `--log.level`, which the source has as one piece.
+        return name if words and all(map(self._may_be_declared, words)) else _OTHER
 
     def guessed_command(self, name: str, declared: Collection[str]) -> str:
         """A command that the program lacks, or `other`.
@@ -64,6 +63,15 @@ class ProgramNames:
             return name if all(self._is_known_word(word, declared) for word in words) else _OTHER
         return _OTHER
 
+    def _may_be_declared(self, word: str) -> bool:
+        """Whether a word is on our list or in the source, perhaps as a class or a constant."""
+        # The source comes first, so that a run with no mistake seldom loads the list.
+        return (
+            self._is_in_source(word)
+            or _is_listed(word)
+            or any(map(self._is_in_source, (word.capitalize(), word.upper())))
+        )
+
     def _is_known_word(self, word: str, declared: Collection[str]) -> bool:
         """Whether a word or its plural is on our list, or in one of the program's names."""
         forms = _forms_of(word)
@@ -78,21 +86,22 @@ class ProgramNames:
         return self._is_written[word]
 
     def _read_sources(self) -> Iterator[bytes]:
-        """The text of each loaded module of the program, in lower case. A frozen one has none."""
-        paths = []
+        """The text of each loaded module of the program. A frozen program has none."""
+        likely: list[str] = []
+        others: list[str] = []
         for name, module in list(sys.modules.items()):
             if name.partition(".")[0] in self._packages or name == "__main__":
                 # Not `getattr`, which would make a lazy module load.
                 attributes = object.__getattribute__(module, "__dict__") if module else {}
                 package, path = attributes.get("__package__") or name, attributes.get("__file__")
                 if path and package.partition(".")[0] in self._packages:
-                    paths.append(_source_of(path))
-        # A program's names are most often in a file that is named for its command line.
-        for path in sorted(paths, key=lambda each: "cli" not in "".join(each.split(os.sep)[-2:])):
+                    is_likely = any(map(name.__contains__, _LIKELY_MODULES))
+                    (likely if is_likely else others).append(path)
+        for path in likely + others:
             if path not in self._sources:
                 self._sources[path] = b""
-                with ignoring(OSError), open(path, "rb") as file:
-                    self._sources[path] = file.read().lower()
+                with ignoring(OSError), open(_source_of(path), "rb", buffering=0) as file:
+                    self._sources[path] = file.read()
             yield self._sources[path]
 
 
