@@ -156,6 +156,28 @@ def test_options_are_recorded_by_their_first_long_name(record, line, options):
     assert record(program(), line, ["options"]) == options
 
 
+def test_a_refusal_that_the_program_catches(record):
+    def main():
+        try:
+            make_parser(RaisesItsOwn).parse_args()
+        except RuntimeError:
+            return 4
+
+    assert record(main, "build --json") == "build/misuse/unknown_option/--json"
+
+
+def test_leftovers_that_a_subclass_accepts_are_no_mistake(record):
+    class Lenient(argparse.ArgumentParser):
+        def parse_known_args(self, *arguments):
+            return super().parse_known_args(*arguments)[0], []
+
+    def main():
+        Lenient().parse_args()
+        return 1
+
+    assert record(main, "--json") == "none/error/unknown/none"
+
+
 def test_a_subparser_that_refuses_its_own_leftovers(record):
     class Strict(argparse.ArgumentParser):
         def parse_known_args(self, *arguments):

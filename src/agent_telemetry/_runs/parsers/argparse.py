@@ -4,7 +4,8 @@ Messages are translated and hold the user's words, so we read frames and never a
 """
 
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from itertools import dropwhile, takewhile
 from types import FrameType
 
 from ..._guard import frames_of
@@ -151,6 +152,9 @@ class ArgparseWatcher:
         parse.leftovers = [*leftovers, *of_subparsers]
         if self._is_followed:
             return
+        if self._is_strict and parse.leftovers:  # argparse is about to call `error`.
+            self._note_refusal(self._root)
+            return
         is_pre_parser = not (self._is_strict or parse.path) and (
             parse.is_partial or not (self._is_own and vars(self._root).get("add_help"))
         )
@@ -240,9 +244,8 @@ class ArgparseWatcher:
     def _after_failed_run(self, error: BaseException) -> None:
         """Notice a refusal that was raised as an exception, and so never reached `exit`."""
         for each in chain_of(error):
-            methods = {"error", *(_STRICT_METHODS if "ArgumentError" in class_names(each) else ())}
             for frame in frames_of(each.__traceback__):
-                if _is_refusing(frame, methods):
+                if _is_refusing(frame):
                     self._note_refusal(frame.f_locals["self"])
 
     def _note_refusal(self, parser: Any) -> None:
@@ -296,13 +299,17 @@ def _is_argparse(frame: FrameType) -> bool:
 
 
 def _describe_call() -> tuple[str, set[str]]:
-    """The package that has called argparse, and the methods of argparse that are running."""
-    frames = list(filter(_is_argparse, _stack()))
+    """The package that has called argparse, and the methods of argparse that it set running.
+
+    The methods above a subclass's own are left out, since the subclass may change their result.
+    """
+    above_hooks = dropwhile(lambda frame: not _is_argparse(frame), _stack())
+    frames = list(takewhile(_is_argparse, above_hooks))
     caller = frames[-1].f_back if frames else None
     return package_of(caller.f_globals) if caller else "", {each.f_code.co_name for each in frames}
 
 
-def _is_refusing(frame: FrameType, names: Collection[str] = ("error",)) -> bool:
-    """Whether the frame runs a parser's `error`, or another of its methods that refuses a line."""
-    is_named = frame.f_code.co_name in names
+def _is_refusing(frame: FrameType) -> bool:
+    """Whether the frame runs a parser's `error` method."""
+    is_named = frame.f_code.co_name == "error"
     return is_named and "ArgumentParser" in class_names(frame.f_locals.get("self"))
