@@ -34,10 +34,11 @@ test-backends: $(VENV)/ready .venv-rotel/ready
 	$(BIN)/python -m pytest -m backends
 
 # Tests with old libraries: the oldest release of each extra with an old Click and Typer, then the
-# newest and the oldest version 1 of the MCP SDK. The tests that are left out run third-party CLIs.
+# newest and the oldest version 1 of the MCP SDK. The tests that are left out run other programs.
 test-lowest: .venv-lowest/ready .venv-mcp1/ready .venv-mcp-lowest/ready
 	.venv-lowest/bin/python -m pytest -n auto tests/outputs tests/detection/test_readers.py \
-		tests/http/test_counter.py tests/mistakes -k "not what_the_shell_sees and not real_clis"
+		tests/http/test_counter.py tests/mistakes \
+		-k "not what_the_shell_sees and not real_clis and not type_checker"
 	.venv-mcp1/bin/python -m pytest -n auto tests/mcp_servers
 	.venv-mcp-lowest/bin/python -m pytest tests/mcp_servers/test_early_sdks.py
 

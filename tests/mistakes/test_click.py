@@ -33,8 +33,9 @@ def behaviour(main, line, typed):
     calls, out, err = [], io.StringIO(), io.StringIO()
 
     def note_call(frame, event, _):
-        if event == "call" and frame.f_code.co_filename == __file__:
-            calls.append(frame.f_code.co_name)
+        code = frame.f_code  # Python 3.14 calls `__annotate__` only in the first run.
+        if event == "call" and code.co_filename == __file__ and code.co_name != "__annotate__":
+            calls.append(code.co_name)
 
     argv = ["tool", *line.replace("PRIVATE", PRIVATE).split()]
     streams = {"stdin": io.StringIO(typed), "stdout": out, "stderr": err}
@@ -45,7 +46,9 @@ def behaviour(main, line, typed):
         except SystemExit as error:
             ending = error.code
         except Exception as error:
-            ending = "".join(traceback.format_exception(error))
+            ending = traceback.format_exception(error)
+            if sys.version_info < (3, 11):  # There, the decorator cannot take its own frame out.
+                ending = [each for each in ending if ", in recorded_main" not in each]
         finally:
             sys.setprofile(None)
     return ending, out.getvalue(), err.getvalue(), calls
