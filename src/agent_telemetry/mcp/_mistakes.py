@@ -56,8 +56,6 @@ class Mistakes:
 
     def name_of(self, verdict: Verdict, arguments: Collection[str]) -> str:
         """Return the name for an event. `arguments` are the names that the tool declares."""
-        if verdict.kind in ("none", "unknown"):
-            return "none"
         self._mistakes_named += 1
         if self._mistakes_named % _MISTAKES_PER_CACHE == 0:
             self._program = ProgramNames([self._package])  # The old one's cache would only grow.
@@ -94,17 +92,19 @@ class Attempt:
     The hooks in `_tool_hooks` fill in the attributes while the call runs.
     """
 
-    def __init__(self, mistakes: Mistakes, params: object) -> None:
-        self._mistakes = mistakes
-        self.tool_name = field(params, "name")
-        arguments = field(params, "arguments")
-        is_well_formed = isinstance(self.tool_name, str) and isinstance(arguments, dict | None)
-        self._sent = tuple(arguments or ()) if is_well_formed else None
-        self.is_running = False  # Whether the SDK is now looking for the tool, or running it.
-        self.found_tools: list[Any] = []  # The results of fastmcp's look-ups of the tool.
-        self.verdict: Verdict | None = None
-        self.declared: Collection[str] = ()
-        self.error: str | None = None
+    is_running = False  # Whether the SDK is now looking for the tool, or running it.
+    found_tools: tuple[Any, ...] = ()  # The results of the SDK's look-ups of the tool.
+    verdict: Verdict | None = None
+    declared: Collection[str] = ()
+    error: str | None = None
+    _sent: Collection[str] | None = None  # The arguments' names, if a listing must judge them.
+
+    def __init__(self, mistakes: Mistakes, tool_name: Any, params: object) -> None:
+        self.mistakes, self.tool_name = mistakes, tool_name
+        # A high-level server may take more than it lists, so only a hook can judge its calls.
+        if not mistakes.is_high_level and isinstance(tool_name, str):
+            arguments = field(params, "arguments") or {}
+            self._sent = tuple(arguments) if isinstance(arguments, dict) else None
 
     def note_error(self, error: BaseException | None) -> None:
         """Keep the class of the first exception that we see, which is the nearest to the tool."""
@@ -115,26 +115,29 @@ class Attempt:
         """Return the keys to add to the event of a call that has ended with this outcome."""
         has_failed = outcome == "error"
         verdict = self.verdict or self._judge_by_listing(has_failed)
-        mistakes = self._mistakes
-        sees_errors = self.verdict is not None if mistakes.is_high_level else mistakes.sees_errors
-        error = self.error or ("none" if sees_errors else "unknown")
         absent = "unknown" if caller.agent else "none"
         return {
             "tool_mistake": verdict.kind,
-            "tool_mistake_name": mistakes.name_of(verdict, self.declared),
-            "tool_error": error if has_failed else "none",
+            "tool_mistake_name": (
+                self.mistakes.name_of(verdict, self.declared) if verdict.names else "none"
+            ),
+            "tool_error": self._error_name() if has_failed else "none",
             "ai_agent_caller_version": caller.version or absent,
             "ai_agent_caller_conversation": caller.conversation or absent,
         }
 
+    def _error_name(self) -> str:
+        mistakes = self.mistakes
+        sees_errors = self.verdict is not None if mistakes.is_high_level else mistakes.sees_errors
+        return self.error or ("none" if sees_errors else "unknown")
+
     def _judge_by_listing(self, has_failed: bool) -> Verdict:
         """Judge a call to a low-level server, whose tools we know only from its listings."""
-        # A high-level server may take more than it lists, so only a hook can judge its calls.
-        if self._sent is None or self._mistakes.is_high_level:
+        if self._sent is None:
             return UNKNOWN
-        parameters = self._mistakes.listed_parameters(self.tool_name)
+        parameters = self.mistakes.listed_parameters(self.tool_name)
         if parameters is None:
-            is_unknown = has_failed and self._mistakes.knows_every_tool()
+            is_unknown = has_failed and self.mistakes.knows_every_tool()
             return Verdict("unknown_tool", (self.tool_name,)) if is_unknown else UNKNOWN
         self.declared = parameters.names
         return parameters.judge(self._sent, has_failed)

@@ -103,9 +103,9 @@ class Observer:
             if method == "tools/call" and self.emit is not None and caller is not None:
                 opted_out = http is None and state.current().do_not_track
                 if not opted_out and not (outer and outer.reports_to(self.emit)):
-                    if self.mistakes is not None:
-                        visit.attempt = Attempt(self.mistakes, params)
                     name = field(params, "name")
+                    if self.mistakes is not None:
+                        visit.attempt = Attempt(self.mistakes, name, params)
                     call = ToolCall(name, self.tools, caller, self.emit, visit.attempt)
         except Exception as internal_error:
             guard.absorb(internal_error, "naming an MCP caller")

@@ -46,7 +46,8 @@ class ToolCall:
             if outcome is not None:
                 event = self._event(outcome)
                 if self._attempt is not None:
-                    self._attempt.note_error(error)
+                    if error is not None:
+                        self._attempt.note_error(error)
                     event.update(self._attempt.event_keys(outcome, self._caller))
                 send(self._emit, event)
         except Exception as internal_error:

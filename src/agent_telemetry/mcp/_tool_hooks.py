@@ -6,7 +6,6 @@ argument that the middleware adds or removes is no mistake.
 """
 
 import functools
-import inspect
 import sys
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
@@ -57,14 +56,15 @@ def _wrap(owner: Any, name: str, hook: Callable[..., Any], mistakes: Mistakes) -
         # The class is read at each call, since a monitoring library may patch the class later.
         method = own or getattr(type(owner), name).__get__(owner)
         visit = current_visit.get()
-        if visit is None or visit.attempt is None or visit.observer.mistakes is not mistakes:
+        if visit is None or visit.attempt is None or visit.attempt.mistakes is not mistakes:
             return method(*arguments, **options)
         return hook(visit.attempt, owner, method, arguments, options)
 
     async def call_async(*arguments: Any, **options: Any) -> Any:
         return await call(*arguments, **options)
 
-    wrapper = call_async if inspect.iscoroutinefunction(getattr(owner, name)) else call
+    # A program can tell that a public method is no longer async. Elsewhere, we save a coroutine.
+    wrapper = call_async if hasattr(owner, "_local_provider") else call
     functools.update_wrapper(wrapper, getattr(owner, name))
     vars(wrapper)["_agent_telemetry_mistakes"] = mistakes
     setattr(owner, name, wrapper)
@@ -88,9 +88,9 @@ def _on_official_call(
     attempt: Attempt, manager: Any, method: Any, arguments: Any, options: Any
 ) -> Any:
     """Watch the tool manager of the official SDK run a tool."""
-    if attempt.is_running or _given(arguments, options, 0, "name") != attempt.tool_name:
+    if attempt.is_running or arguments[:1] != (attempt.tool_name,):
         return method(*arguments, **options)  # The host is calling a tool itself.
-    attempt.found_tools = [manager._tools.get(attempt.tool_name)]
+    attempt.found_tools = (manager._tools.get(attempt.tool_name),)
     return _run_and_judge(attempt, _judge_official, method, arguments, options)
 
 
@@ -101,7 +101,7 @@ def _on_fastmcp_call(
     is_the_clients = _given(arguments, options, 0, "name") == attempt.tool_name
     if attempt.is_running or not is_the_clients or options.get("run_middleware", True):
         return method(*arguments, **options)
-    attempt.found_tools = []
+    attempt.found_tools = ()
     return _run_and_judge(attempt, _judge_fastmcp, method, arguments, options)
 
 
@@ -111,7 +111,7 @@ async def _on_fastmcp_look_up(
     """Note the tool that fastmcp finds for a call, which may be mounted, renamed or remote."""
     tool = await method(*arguments, **options)
     if attempt.is_running and _given(arguments, options, 0, "name") == attempt.tool_name:
-        attempt.found_tools.append(tool)
+        attempt.found_tools += (tool,)
     return tool
 
 
@@ -132,8 +132,19 @@ async def _run_and_judge(
     except BaseException as error:
         _conclude(attempt, judge, names, error)
         raise
-    _conclude(attempt, judge, names, result)
+    tool = attempt.found_tools[0] if attempt.found_tools else None
+    if judge is _judge_official and _declares_all(tool, names):  # The usual case, kept short.
+        attempt.is_running, attempt.verdict = False, NO_MISTAKE
+    else:
+        _conclude(attempt, judge, names, result)
     return result
+
+
+def _declares_all(tool: Any, sent: Collection[str]) -> bool:
+    try:
+        return not {*sent}.difference(tool.parameters["properties"])
+    except (AttributeError, KeyError, TypeError):  # There is no tool, or no usual schema.
+        return False
 
 
 def _conclude(attempt: Attempt, judge: _Judge, sent: Collection[str], ending: object) -> None:
@@ -156,9 +167,6 @@ def _conclude(attempt: Attempt, judge: _Judge, sent: Collection[str], ending: ob
 def _judge_official(tool: Any, sent: Collection[str], ending: object) -> Verdict:
     """Judge a call in the official SDK, which drops an unknown argument without a word."""
     error = ending if isinstance(ending, BaseException) else None
-    declared = tool.parameters.get("properties") or {}
-    if error is None and not set(sent).difference(declared):
-        return NO_MISTAKE
     model = getattr(getattr(tool, "fn_metadata", None), "arg_model", None)
     if model is None:
         return UNKNOWN
