@@ -166,6 +166,18 @@ def test_a_refusal_that_the_program_catches(record):
     assert record(main, "build --json") == "build/misuse/unknown_option/--json"
 
 
+def test_a_compiled_error_method_leaves_a_failure_unknown(record):
+    class Compiled(argparse.ArgumentParser):
+        error = sys.exit
+
+    def main():
+        parser = make_parser(Compiled)
+        parser.parse_args()
+        parser.error("no")
+
+    assert record(main, "build") == "build/error/unknown/none"
+
+
 def test_leftovers_that_a_subclass_accepts_are_no_mistake(record):
     class Lenient(argparse.ArgumentParser):
         def parse_known_args(self, *arguments):

@@ -6,7 +6,7 @@ Messages are translated and hold the user's words, so we read frames and never a
 import sys
 from collections.abc import Iterator
 from itertools import dropwhile, takewhile
-from types import FrameType
+from types import FrameType, FunctionType
 
 from ..._guard import frames_of
 from ..._records import Any
@@ -247,6 +247,10 @@ class ArgparseWatcher:
             for frame in frames_of(each.__traceback__):
                 if _is_refusing(frame):
                     self._note_refusal(frame.f_locals["self"])
+        # A compiled `error`, such as mypy's, has no frame to show whether it ran.
+        is_compiled = not isinstance(getattr(type(self._root), "error", None), FunctionType)
+        if is_compiled and exit_code_of(error) and not self._parse.mistake:
+            self._parse.note_mistake("unknown")
 
     def _note_refusal(self, parser: Any) -> None:
         """Note why the program refused a line that a parser had read to its end."""
