@@ -40,7 +40,8 @@ test-lowest: .venv-lowest/ready .venv-mcp1/ready .venv-mcp-lowest/ready
 		tests/http/test_counter.py tests/mistakes \
 		-k "not what_the_shell_sees and not real_clis and not type_checker"
 	.venv-mcp1/bin/python -m pytest -n auto tests/mcp_servers
-	.venv-mcp-lowest/bin/python -m pytest tests/mcp_servers/test_early_sdks.py
+	.venv-mcp-lowest/bin/python -m pytest tests/mcp_servers/test_early_sdks.py \
+		tests/mcp_servers/test_mistakes.py
 
 # Freezes the example CLI with Nuitka and PyInstaller, and runs it with uvx. Needs a C compiler.
 test-packagers: .venv-packagers/ready

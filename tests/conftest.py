@@ -114,3 +114,11 @@ def guard_caught_nothing():
     guard.faults.clear()
     FAULTS_FILE.unlink(missing_ok=True)
     assert faults == [], "the guard swallowed a fault of ours"
+
+
+@pytest.fixture(autouse=True)
+def no_click_context_stays_open():
+    """Click keeps a context on its stack for ever if a closing callback raises."""
+    yield
+    for module in filter(None, map(sys.modules.get, ("click.globals", "typer._click.globals"))):
+        vars(module._local).clear()

@@ -155,3 +155,31 @@ def test_an_internal_error_loses_no_key(record, monkeypatch, broken, expected):
     assert "cause" in keys
     assert guard.faults
     guard.faults.clear()
+
+
+def test_two_stacked_runs_both_see_into_click(monkeypatch):
+    click, events = pytest.importorskip("click"), []
+    monkeypatch.setattr(sys, "argv", ["my-cli", "--json"])
+    outer, inner = (at.track_run("my-cli", emit=events.append, mistakes=True) for _ in range(2))
+    with pytest.raises(SystemExit), outer, inner:
+        click.Command("my-cli")()
+    assert [event["run_mistake_name"] for event in events[2:]] == ["--json", "--json"]
+
+
+def test_a_command_whose_last_word_the_program_reads_itself(record):
+    def program(run):
+        parser = argparse.ArgumentParser()
+        parser.add_subparsers().add_parser("db").add_argument("action")
+        parser.parse_args()
+
+    assert record("db migrate", program, commands=["db migrate"])["command"] == "db migrate"
+    assert record("db drop", program, commands=["db migrate"])["command"] == "other"
+
+
+def test_a_failure_is_unknown_if_words_were_passed_on(record):
+    def program(run):
+        parser = argparse.ArgumentParser()
+        parser.add_argument("rest", nargs=argparse.REMAINDER)
+        sys.exit(len(parser.parse_args().rest))
+
+    assert record("build --json", program, mistakes=True)["mistake"] == "unknown"

@@ -49,7 +49,10 @@ def parsed_command(
         return "none" if parse.has_commands and has_none else None
     declared, typed = zip(*parse.path, strict=True)
     if commands:  # The program may have listed an alias only.
-        return _listed(declared, commands) or _listed(typed, commands) or "other"
+        found = _listed(declared, commands) or _listed(typed, commands)
+        # The program may read the rest of a command such as `db migrate` from an argument.
+        goes_on = any(tuple(each.split()[: len(declared)]) == declared for each in commands)
+        return found or (None if goes_on and not parse.mistake else "other")
     path = [check(each) for each in declared]
     return " ".join(path[: path.index("other") + 1] if "other" in path else path)
 

@@ -30,7 +30,7 @@ def outcome_keys(
         outcome, mistake = "misuse", "no_input"
     else:
         # Words that our parser left over went to code that we cannot see into.
-        has_seen_all = parse and not (parse.leftovers or parse.mistake)
+        has_seen_all = parse and not (parse.leftovers or parse.remainder or parse.mistake)
         outcome, mistake = "error", "none" if has_seen_all else "unknown"
     options = parse.options if parse and outcome not in ("help", "misuse") else ()
     return {

@@ -182,6 +182,8 @@ class ClickWatcher:
 
 def _words_to_parse(frame: Any) -> list[str] | None:
     """The words that a context is about to parse, or None if it is entered for another reason."""
+    while frame.f_code.co_name == "__enter__" and frame.f_globals.get("__name__") != "contextlib":
+        frame = frame.f_back  # That was a subclass's method, or the hook of another run.
     if frame.f_code.co_name != "scope":
         return None
     maker = frame.f_back.f_back  # Between the two is `contextlib`.
