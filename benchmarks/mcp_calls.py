@@ -17,19 +17,13 @@ CALLS = 10
 
 
 def rows() -> Iterator[Row]:
-    samples = asyncio.run(_measure())
-    yield compare(
-        "An in-process MCP tool call, with `instrument` and an empty sink",
-        "without",
-        samples["ours"],
-        samples["bare"],
-    )
-    yield compare(
-        "The same MCP tool call, with `mistakes=True`",
-        "without `instrument`",
-        samples["mistakes"],
-        samples["bare"],
-    )
+    # Each row is a pair of its own. Of three contenders, the middle one would never run twice in a
+    # row, and so would always start with cold caches.
+    for work, mistakes in [
+        ("An in-process MCP tool call, with `instrument` and an empty sink", False),
+        ("The same, with `mistakes=True`", True),
+    ]:
+        yield compare(work, "a bare one", *asyncio.run(_measure(mistakes)).values())
 
 
 def _server() -> MCPServer:
@@ -50,11 +44,10 @@ async def _per_call(client: Client) -> float:
     return (time.perf_counter() - start) / CALLS
 
 
-async def _measure() -> dict[str, list[float]]:
-    """Time two instrumented servers and a bare server in alternating rounds."""
+async def _measure(mistakes: bool) -> dict[str, list[float]]:
+    """Time an instrumented server and a bare server in alternating rounds."""
     servers = {
-        "ours": instrument(_server(), emit=lambda event: None),
-        "mistakes": instrument(_server(), emit=lambda event: None, mistakes=True),
+        "ours": instrument(_server(), emit=lambda event: None, mistakes=mistakes),
         "bare": _server(),
     }
     info, loop = Implementation(name="claude-code", version="2.1.358"), asyncio.get_running_loop()

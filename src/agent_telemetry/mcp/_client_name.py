@@ -34,15 +34,15 @@ _CONVERSATION_KEYS: dict[str | None, str] = {
 
 
 def caller_of_request(
-    context: Any, method: object, params: object, by_headers: Caller | None
+    context: Any, method: object, params: object, by_headers: Caller | None, opted_out: bool
 ) -> Caller:
-    """Return the caller of one MCP request, with the caller's conversation if that is known."""
+    """Return the caller of one MCP request, with any conversation unless the user opted out."""
     # The session learns who the client is only once `initialize` has been answered.
     initialize_params = params if method == "initialize" else context.session.client_params
     name, version = client_name_and_version(initialize_params)
-    headers = getattr(getattr(context, "request", None), "headers", {})
-    caller = caller_of_client(name, version, by_headers, headers.get(_PRODUCT_HEADER))
-    if caller.agent is None:
+    headers = getattr(getattr(context, "request", None), "headers", None)
+    caller = caller_of_client(name, version, by_headers, headers and headers.get(_PRODUCT_HEADER))
+    if caller.agent is None or opted_out:
         return caller
     conversation = _conversation(caller.agent, context, params, by_headers)
     return caller if conversation is None else in_conversation(caller, conversation)
@@ -60,7 +60,7 @@ def caller_of_client(
     return _choose_caller(
         _sanitize(name),
         _sanitize(version),
-        _sanitize(product),
+        _sanitize(product) if product else "",
         (fallback.agent, fallback.operator, fallback.version),
         by_headers is None,
         state.registry,
@@ -142,11 +142,10 @@ def _conversation(
     An id in the request's `_meta` comes first. The id from the headers or from this process's
     environment counts only if that source names the same agent.
     """
-    if getattr(context, "request", None) is None and state.current().do_not_track:
-        return None
     entry = state.registry.entry(agent)
-    for key in filter(None, (entry.mcp_conversation_key, _CONVERSATION_KEYS.get(entry.vendor))):
-        sent = field(field(params, "_meta") or getattr(context, "meta", None), key)
+    meta = field(params, "_meta") or getattr(context, "meta", None)
+    for key in (entry.mcp_conversation_key, _CONVERSATION_KEYS.get(entry.vendor)):
+        sent = key and meta and field(meta, key)
         if isinstance(sent, str) and 0 < len(sent) <= _MAX_ID_LENGTH:
             return hashed_id(agent, sent)
     if by_headers is not None:

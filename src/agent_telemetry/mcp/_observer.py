@@ -95,18 +95,18 @@ class Observer:
         try:  # This runs for every request, and `try` costs less than `with guard`.
             visit = Visit(context.session, self, outer)
             http = getattr(context, "request", None)  # None on stdio, and in an early SDK.
+            opted_out = http is None and state.current().do_not_track
             if outer is None:
                 by_headers = self._caller_by_headers(http, may_be_remote)
-                caller = caller_of_request(context, method, params, by_headers)
+                caller = caller_of_request(context, method, params, by_headers, opted_out)
             else:
                 caller = current_caller()
-            if method == "tools/call" and self.emit is not None and caller is not None:
-                opted_out = http is None and state.current().do_not_track
-                if not opted_out and not (outer and outer.reports_to(self.emit)):
-                    name = field(params, "name")
-                    if self.mistakes is not None:
-                        visit.attempt = Attempt(self.mistakes, name, params)
-                    call = ToolCall(name, self.tools, caller, self.emit, visit.attempt)
+            emit = self.emit if method == "tools/call" and not opted_out else None
+            if emit is not None and caller is not None and not (outer and outer.reports_to(emit)):
+                name = field(params, "name")
+                if self.mistakes is not None:
+                    visit.attempt = Attempt(self.mistakes, name, params)
+                call = ToolCall(name, self.tools, caller, emit, visit.attempt)
         except Exception as internal_error:
             guard.absorb(internal_error, "naming an MCP caller")
         token, visit_token = serving.set(Binding(caller)), current_visit.set(visit)

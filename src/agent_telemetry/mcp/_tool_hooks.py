@@ -142,7 +142,7 @@ async def _run_and_judge(
 
 def _declares_all(tool: Any, sent: Collection[str]) -> bool:
     try:
-        return not {*sent}.difference(tool.parameters["properties"])
+        return bool(tool.parameters["properties"].keys() >= {*sent})
     except (AttributeError, KeyError, TypeError):  # There is no tool, or no usual schema.
         return False
 
