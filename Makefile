@@ -109,7 +109,7 @@ define environment
 endef
 
 $(VENV)/ready: pyproject.toml requirements/dev.txt
-	$(call environment,--editable ".[all]" --requirement requirements/dev.txt)
+	$(call environment,--editable ".[all,report]" --requirement requirements/dev.txt)
 
 # The OTLP receiver stands apart, since it needs an older opentelemetry-proto than the exporter.
 .venv-otlp/ready:
@@ -124,7 +124,7 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 	$(call environment,rotel==0.0.1a15)
 
 .venv-demo/ready: pyproject.toml Makefile
-	$(call environment,--editable ".[all]" duckdb)
+	$(call environment,--editable ".[all,report]")
 
 .venv-lowest/ready: pyproject.toml Makefile requirements/lowest.txt
 	$(call environment,--editable . --requirement requirements/lowest.txt pytest-xdist)

@@ -27,11 +27,13 @@ _CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL)  # Windows gives EINVAL.
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, write its output, and return the exit status."""
+    arguments, terminal = list(sys.argv[1:] if argv is None else argv), sys.stderr
     # The output is gathered first, because argparse hides a failed write, and because both it and
     # `print` fall back on the other stream when one is closed.
     with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as errors:
         try:
-            status = _run(argv)
+            is_report = arguments[:1] == ["report"]
+            status = _report(arguments[1:], terminal) if is_report else _run(arguments)
         except SystemExit as stop:
             status = int(stop.code or 0)
     message = errors.getvalue()
@@ -62,13 +64,21 @@ def _write(text: str, stream: TextIO | None) -> OSError | None:
     return None
 
 
-def _run(argv: Sequence[str] | None) -> int:
+def _report(argv: Sequence[str], terminal: TextIO | None) -> int:
+    from .report import run_report  # Loaded on first use, since no other command needs it.
+
+    return run_report(argv, terminal)
+
+
+def _run(argv: Sequence[str]) -> int:
     """Do what the arguments ask, print the result, and return the exit status."""
     parser = _parser()
     args = parser.parse_args(argv)
     if args.version:
         print(parser.prog, package_version() or "unknown")
         return 0
+    if args.command == "report":
+        parser.error("report must come first, as in: agent-telemetry report events.jsonl")
     if args.command == "agents":
         other_options = args.check is not None or args.explain or args.snapshot
         if other_options or args.minimum_confidence or args.format in _FEEDS:
@@ -124,7 +134,12 @@ def _parser() -> argparse.ArgumentParser:
         ),
         allow_abbrev=False,
     )
-    parser.add_argument("command", nargs="?", choices=["agents"], help="list the known agents")
+    parser.add_argument(
+        "command",
+        nargs="?",
+        choices=["agents", "report"],
+        help="list the known agents, or say from events what to fix (see `report --help`)",
+    )
     output = parser.add_mutually_exclusive_group()
     output.add_argument(
         "--format",

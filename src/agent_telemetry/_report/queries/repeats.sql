@@ -1,0 +1,11 @@
+-- The commands at which an agent failed more than once in one conversation.
+SELECT command, count(*) AS conversations, sum(failures)::BIGINT AS count, max(failures) AS most
+FROM (
+  SELECT command, count(*) AS failures
+  FROM actions
+  WHERE is_agent AND conversation IS NOT NULL AND outcome IN ('misuse', 'error')
+  GROUP BY conversation, command
+  HAVING failures > 1
+)
+GROUP BY command
+ORDER BY conversations DESC, count DESC, command
