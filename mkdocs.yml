@@ -17,6 +17,7 @@ nav:
       - recipes.md
       - runs.md
       - delivery.md
+      - report.md
       - http.md
       - mcp.md
       - hops.md

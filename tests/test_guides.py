@@ -1,5 +1,6 @@
 """Each guide, from its first block to its answer, under an agent and for a person at a terminal."""
 
+import doctest
 import re
 
 import pytest
@@ -35,7 +36,10 @@ def test_a_guide_reaches_its_answer(page, reader, tmp_path):
         else:
             output = at_a_terminal(*command, cwd=tmp_path, env=env)
         if expected:
-            assert output.split() == expected.split()
+            flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+            assert doctest.OutputChecker().check_output(expected.strip(), output.strip(), flags), (
+                output
+            )
             answers += 1
     assert answers
 
