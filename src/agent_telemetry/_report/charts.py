@@ -4,6 +4,7 @@ No text from an event is ever a chart's data, since Vega misreads a value such a
 The data has numbers and colours only, and an axis looks its labels up in a list.
 """
 
+from collections import Counter
 from datetime import date, timedelta
 from typing import Any
 
@@ -14,12 +15,11 @@ from .answers import Answers
 from .versions import FEWEST_RUNS
 from .wording import plain
 
-WIDE, NARROW = (
-    780,
-    290,
-)  # A chart is drawn twice, since a shrunken one has labels too small to read.
+# A chart is drawn at two widths, since a shrunken one has labels too small to read.
+WIDE, NARROW = 780, 330
 MISTAKES, FAILURES = "#d6334a", "#7a8699"
 MOST_PERIODS, MOST_VERSIONS = 36, 30
+_QUARTERS = [0, 0.25, 0.5, 0.75, 1]
 
 _AGENT_COLOURS = ("#e8833a", "#12a594", "#8e6ee6", "#3d8be8", "#dd5b9b", "#8aab28", "#d6b016")
 _FIXED_COLOURS = ("claude-code", "codex", "cursor", "gemini-cli", "github-copilot")
@@ -38,37 +38,44 @@ def colours_of(agents: list[str], everyone: list[str]) -> dict[str, str]:
     return colours
 
 
+def shares_in_all(by_who: dict[str, int], colours: dict[str, str], width: int) -> str:
+    """One bar that is split by who ran the program, for events that show no trend."""
+    bar = (
+        alt.Chart({"values": _layers(by_who, colours)})
+        .mark_bar(aria=False)
+        .encode(
+            x=alt.X("share:Q", axis=_percent_axis(values=_QUARTERS)).scale(domain=[0, 1]),
+            color=alt.Color("colour:N", scale=None),
+            order="layer:Q",
+        )
+    )
+    return _svg(bar, [], width, height=76)
+
+
 def shares_over_time(over_time: Answers, colours: dict[str, str], width: int) -> str:
     """A bar for each period, split by who ran the program. A thin period's bar is faint."""
-    unit, periods = (
-        over_time["unit"],
-        {each["start"]: each["by_who"] for each in over_time["periods"]},
-    )
+    unit = over_time["unit"]
+    periods = {each["start"]: each["by_who"] for each in over_time["periods"]}
     starts = _every_start(min(periods), max(periods), unit)
-    order = list(dict.fromkeys(colours.values()))
-    rows = []
-    for place, start in enumerate(starts):
-        counts = periods.get(start.isoformat(), {})
-        total = sum(counts.values())
-        for layer, colour in enumerate(order):
-            if count := sum(count for name, count in counts.items() if colours[name] == colour):
-                opacity = 1 if total >= FEWEST_RUNS else 0.4
-                rows.append(
-                    dict(x=place, y=count / total, colour=colour, layer=layer, opacity=opacity)
-                )
+    rows = [
+        {**layer, "x": place, "opacity": 1 if sum(by_who.values()) >= FEWEST_RUNS else 0.4}
+        for place, start in enumerate(starts)
+        if (by_who := periods.get(start.isoformat()))
+        for layer in _layers(by_who, colours)
+    ]
     labels = [f"{each:%b %Y}" if unit == "month" else f"{each.day} {each:%b}" for each in starts]
     bars = (
-        alt.Chart(alt.Data(values=rows))
+        alt.Chart({"values": rows})
         .mark_bar(aria=False)
         .encode(
             x=_labelled_axis(labels, width),
-            y=alt.Y("y:Q", axis=_percent_axis(values=[0, 0.25, 0.5, 0.75, 1])).scale(domain=[0, 1]),
+            y=alt.Y("share:Q", axis=_percent_axis(values=_QUARTERS)).scale(domain=[0, 1]),
             color=alt.Color("colour:N", scale=None),
             opacity=alt.Opacity("opacity:Q", scale=None),
             order="layer:Q",
         )
     )
-    return _svg(bars, labels, min(width, 60 + 90 * len(labels)))
+    return _svg(bars, labels, min(width, 60 + 120 * len(labels)))
 
 
 def rates_by_version(versions: list[Answers], width: int) -> str:
@@ -80,10 +87,10 @@ def rates_by_version(versions: list[Answers], width: int) -> str:
         for place, version in enumerate(versions)
         if (rate := version[key]) and rate["of"] >= FEWEST_RUNS
     ]
-    labels = [plain(each["version"])[:14] for each in versions]
+    labels = [plain(each["version"], 14) for each in versions]
     top = max(0.05, *(row["y"] for row in rows))
     lines = (
-        alt.Chart(alt.Data(values=rows))
+        alt.Chart({"values": rows})
         .mark_line(aria=False, strokeWidth=2.5, point=alt.OverlayMarkDef(size=55, aria=False))
         .encode(
             x=_labelled_axis(labels, width),
@@ -93,7 +100,19 @@ def rates_by_version(versions: list[Answers], width: int) -> str:
             color=alt.Color("colour:N", scale=None),
         )
     )
-    return _svg(lines, labels, min(width, 60 + 140 * len(labels)), height=170)
+    return _svg(lines, labels, min(width, 60 + 240 * len(labels)), height=170)
+
+
+def _layers(by_who: dict[str, int], colours: dict[str, str]) -> list[dict[str, Any]]:
+    """The parts of one stacked bar. Names that share a colour make one part."""
+    counts: Counter[str] = Counter()
+    for name, count in by_who.items():
+        counts[colours[name]] += count
+    return [
+        {"share": counts[colour] / counts.total(), "colour": colour, "layer": layer}
+        for layer, colour in enumerate(dict.fromkeys(colours.values()))
+        if counts[colour]
+    ]
 
 
 def _every_start(first: str, last: str, unit: str) -> list[date]:

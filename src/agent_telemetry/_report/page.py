@@ -18,6 +18,7 @@ def page(answers: Answers) -> str:
     )
     environment.tests["code"] = lambda part: isinstance(part, wording.Code)
     environment.filters["number"] = "{:,}".format
+    environment.filters["total"] = lambda counts: sum(counts.values())
     subjects = [each for each in wording.SUBJECTS if answers[each.key]["total"]]
     agents = [name for each in subjects for name in answers[each.key]["agents"]]
     everyone = [name for each in subjects for name in answers[each.key]["by_who"]]

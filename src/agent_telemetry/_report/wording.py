@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from .versions import FEWEST_RUNS
 
 Row = Mapping[str, Any]
-_LONGEST_TEXT = 80
+_LONGEST_TEXT = 60
 
 
 class Code(str):
@@ -21,11 +21,15 @@ class Subject(NamedTuple):
     """The words for what a section of the answers counts."""
 
     key: str  # The section's key in the answers.
+    title: str  # The full word for one, which a heading uses.
     unit: str
     name_key: str  # The key of a row's command or tool, which is also the word for one.
 
 
-SUBJECTS = (Subject("runs", "run", "command"), Subject("tool_calls", "call", "tool"))
+SUBJECTS = (
+    Subject("runs", "run", "run", "command"),
+    Subject("tool_calls", "tool call", "call", "tool"),
+)
 
 OPERATORS = {
     "interactive": "People",
@@ -34,32 +38,53 @@ OPERATORS = {
     "uninstrumented": "Unnamed clients",
     "not_recorded": "Not recorded",
 }
-# For each mistake, the words if its name is known, and the words if it is not.
-_MISTAKES = {
-    "unknown_command": ("no such command", "a command that does not exist, with a name that was not recorded"),
-    "unknown_option": ("no such option", "an option that does not exist, with a name that was not recorded"),
-    "unknown_tool": ("no such tool", "a tool that does not exist, with a name that was not recorded"),
-    "unknown_argument": ("no such argument", "an argument that does not exist, with a name that was not recorded"),
-    "missing_value": ("a required value was missing", "a required value was missing"),
-    "missing_argument": ("a required argument was missing", "a required argument was missing"),
-    "bad_value": ("its value was refused", "a value was refused"),
-    "missing_command": ("", "no command was given"),
-    "extra_argument": ("", "one argument too many"),
-    "no_input": ("", "a prompt that nobody answered"),
-    "other": ("", "the command line was refused"),
-}  # fmt: skip
-_OF_NO_COMMAND = ("unknown_command", "unknown_tool")
+# For each mistake, the words that follow its name. A mistake that is missing here has no name.
+_NAMED_MISTAKES = {
+    "unknown_command": "no such command",
+    "unknown_option": "no such option",
+    "unknown_tool": "no such tool",
+    "unknown_argument": "no such argument",
+    "missing_value": "a required value was missing",
+    "missing_argument": "a required argument was missing",
+    "bad_value": "the value was refused",
+}
+_UNNAMED_MISTAKES = {
+    "unknown_command": "no such command (name withheld)",
+    "unknown_option": "no such option (name withheld)",
+    "unknown_tool": "no such tool (name withheld)",
+    "unknown_argument": "no such argument (name withheld)",
+    "missing_value": "a required value was missing",
+    "missing_argument": "a required argument was missing",
+    "bad_value": "a value was refused",
+    "missing_command": "no command was given",
+    "extra_argument": "too many arguments were given",
+    "no_input": "nobody answered a prompt",
+    "other": "the command line was refused",
+}
+_NEWER_MISTAKE = "a kind of mistake that this report does not know"
+# These mistakes are in the choice of the command, so any command can follow or mend them.
+_OF_NO_COMMAND = ("unknown_command", "missing_command", "unknown_tool")
 _NO_NAME = {
-    "none": "no command",
-    "other": "an unnamed {}",
-    "not_recorded": "a {} that was not recorded",
+    "none": "the program itself",
+    "other": "an unlisted {}",
+    "not_recorded": "an unrecorded {}",
 }
 
 
-def plain(text: object) -> str:
-    """Text from an event, made short and free of characters that steer a terminal or break XML."""
-    shown = "".join(each if each.isprintable() else "\ufffd" for each in str(text)[:_LONGEST_TEXT])
-    return shown + ("…" if len(str(text)) > _LONGEST_TEXT else "")
+def plain(text: str, longest: int = _LONGEST_TEXT) -> str:
+    """Text from an event, made short and free of characters that steer a terminal or break XML.
+
+    A long text loses its middle, since paths and versions often differ only at the end.
+    """
+    if len(text) > longest:
+        text = f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
+    return "".join(each if each.isprintable() else "\ufffd" for each in text)
+
+
+def capitalized(sentence: Sentence) -> Sentence:
+    """The sentence with a capital, unless it starts with a name from the events."""
+    first, *rest = sentence
+    return [first if isinstance(first, Code) else first[:1].upper() + first[1:], *rest]
 
 
 def counted(count: int, unit: str) -> str:
@@ -92,13 +117,15 @@ def period(answers: Row) -> str:
     """The days from the first event to the last."""
     ends = (answers[each.key][end] for each in SUBJECTS for end in ("first_time", "last_time"))
     times = [datetime.fromisoformat(time[:10]) for time in sorted(filter(None, ends))]
-    days = dict.fromkeys(f"{time.day} {time:%B %Y}" for time in times[:1] + times[-1:])
-    return " to ".join(days) or "The period was not recorded"
+    if not times:
+        return "The period was not recorded"
+    first, last = (f"{time.day} {time:%B %Y}" for time in (times[0], times[-1]))
+    return last if first == last else f"{first.removesuffix(f' {times[-1].year}')} to {last}"
 
 
 def who(name: str, agents: list[str]) -> str:
     if name in agents:
-        return "An unlisted agent" if name == "other" else plain(name)
+        return "Unlisted agents" if name == "other" else plain(name)
     return OPERATORS.get(name) or plain(name)
 
 
@@ -107,54 +134,60 @@ def command(name: str, subject: Subject) -> str:
     return _NO_NAME[name].format(subject.name_key) if name in _NO_NAME else Code(plain(name))
 
 
+def with_known_caller(section: Row) -> int:
+    """How many runs or calls say who made them, even if only that it was no agent."""
+    return int(section["total"] - section["by_who"].get("not_recorded", 0))
+
+
 def mistake(row: Row, subject: Subject) -> Sentence:
     """What went wrong, such as "`status --json`: no such option"."""
     kind, name, where = row["mistake"], row["name"], row[subject.name_key]
-    if_named, if_unnamed = _MISTAKES.get(
-        kind, ("", "a kind of mistake that this release does not know")
-    )
-    is_named = bool(if_named) and name not in ("none", "other")
-    is_placed = where not in _NO_NAME or (where == "other" and kind not in _OF_NO_COMMAND)
-    if not is_named:
-        return (
-            [command(where, subject), f": {if_unnamed}"] if is_placed else [if_unnamed.capitalize()]
-        )
-    if where in _NO_NAME:
-        return [
-            Code(plain(name)),
-            *([" of ", command(where, subject)] * is_placed),
-            f": {if_named}",
-        ]
-    if name.startswith("-") or kind in _OF_NO_COMMAND:
-        return [Code(f"{plain(where)} {plain(name)}"), f": {if_named}"]
-    return [Code(plain(name)), " of ", Code(plain(where)), f": {if_named}"]
+    has_place = where not in _NO_NAME or (where == "other" and kind not in _OF_NO_COMMAND)
+    place = command(where, subject)
+    if kind not in _NAMED_MISTAKES or name in ("none", "other"):
+        words = _UNNAMED_MISTAKES.get(kind, _NEWER_MISTAKE)
+        return capitalized([place, f": {words}"] if has_place else [words])
+    words = f": {_NAMED_MISTAKES[kind]}"
+    if not has_place or name == where:
+        return [Code(plain(name)), words]
+    if isinstance(place, Code) and (name.startswith("-") or kind in _OF_NO_COMMAND):
+        return [Code(f"{place} {plain(name)}"), words]
+    return [Code(plain(name)), " of ", place, words]
 
 
 def reach(row: Row, subject: Subject) -> str:
     """How widely a mistake was made."""
     runs = counted(row["count"], subject.unit)
-    if row["conversations"] == row["count"]:
-        return counted(row["conversations"], "conversation")
-    return (
-        f"{counted(row['conversations'], 'conversation')} ({runs})"
-        if row["conversations"]
-        else runs
-    )
+    if not row["conversations"]:
+        return runs
+    conversations = counted(row["conversations"], "conversation")
+    return conversations if row["conversations"] == row["count"] else f"{conversations} ({runs})"
 
 
 def what_worked(row: Row, subject: Subject) -> Sentence:
-    """What agents did after a mistake. It is empty if no conversation shows that."""
+    """What agents did after a mistake. It is empty if no conversation was recorded."""
     if not row["then"]:
-        return [f"No later {subject.unit} of it succeeded."] if row["conversations"] else []
+        return [_nothing_worked(row["mistake"], subject)] if row["conversations"] else []
     name, options = row["then"][subject.name_key], row["then"].get("options")
     times = f" ({row['then_count']:,} of {row['count']:,})."
-    if name != row[subject.name_key] or row["mistake"] in _OF_NO_COMMAND:
-        if name in _NO_NAME:
-            return ["They then ran ", command(name, subject), times]
+    is_another = row["mistake"] in _OF_NO_COMMAND
+    if is_another and name not in _NO_NAME:
         return ["They then used ", Code(plain(f"{name} {options or ''}".strip())), times]
+    if is_another and not (name == "none" and options):
+        return ["They then used ", command(name, subject), times]
     if options:
         return ["They then used ", Code(plain(options)), times]
-    return [f"They then succeeded{'' if options is None else ' with no option'}{times}"]
+    if options is None:
+        return [f"They then got the {subject.unit} right{times}"]
+    return [f"They then succeeded with no option{times}"]
+
+
+def _nothing_worked(kind: str, subject: Subject) -> str:
+    if kind == "unknown_argument":
+        return "No corrected call followed. The server may drop the argument silently."
+    if kind in _OF_NO_COMMAND:
+        return f"No other {subject.name_key} succeeded afterwards."
+    return f"No corrected {subject.unit} succeeded afterwards."
 
 
 def not_seen(row: Row, subject: Subject) -> Sentence:
@@ -162,27 +195,28 @@ def not_seen(row: Row, subject: Subject) -> Sentence:
     if not (later := row["not_seen_in"]):
         return []
     start = f"Not seen in {plain(later['version'])}, in {counted(later['of'], subject.unit)}"
-    is_of_any = row["mistake"] in (*_OF_NO_COMMAND, "missing_command")
-    return (
-        [f"{start}."]
-        if is_of_any
-        else [f"{start} of ", command(row[subject.name_key], subject), "."]
-    )
+    if row["mistake"] in _OF_NO_COMMAND:
+        return [f"{start}."]
+    return [f"{start} of ", command(row[subject.name_key], subject), "."]
 
 
-def change(row: Row, subject: Subject) -> Sentence:
-    """A rate before and after a version."""
-    what = (
-        mistake(row, subject)
-        if row["mistake"]
-        else ["Failures of ", command(row[subject.name_key], subject)]
-    )
+def what_changed(row: Row, subject: Subject) -> Sentence:
+    """The mistake or the failure that a version mended or broke."""
+    if row["mistake"]:
+        return mistake(row, subject)
+    return ["Failures of ", command(row[subject.name_key], subject)]
+
+
+def before_and_after(row: Row) -> str:
+    """A rate in the previous version, and in the version that changed it."""
     before, after = (rate(row[side]["count"], row[side]["of"]) for side in ("before", "after"))
-    return [*what, f". From {before} in {plain(row['previous_version'])} to {after}."]
+    return f"From {before} in {plain(row['previous_version'])} to {after}."
 
 
 def why_no_mistakes(section: Row, subject: Subject) -> str:
     """What to say in place of an empty list of mistakes."""
+    if not with_known_caller(section):
+        return f"Who made these {subject.unit}s was not recorded."
     if not section["by_agents"]:
         return f"No {subject.unit} was made by a named agent."
     if not section["with_mistakes_recorded"]:
@@ -194,7 +228,7 @@ def warnings(answers: Row) -> list[str]:
     """What was left out or could not be read."""
 
     def total(key: str) -> int:
-        return sum(answers[each.key][key] for each in SUBJECTS)
+        return sum(answers[each.key][key] or 0 for each in SUBJECTS)
 
     def some(names: list[str]) -> str:
         return ", ".join(map(plain, names[:5])) + (f" and {len(names) - 5} more" * (len(names) > 5))
@@ -202,12 +236,15 @@ def warnings(answers: Row) -> list[str]:
     programs, files = list(answers["other_programs"]), answers["files_without_events"]
     times, durations = total("unreadable_times"), total("unreadable_durations")
     undated, skipped = answers["left_out_for_lack_of_time"], answers["skipped"]
+    unreadable = "could not be read, since a {} must look like {}."
+    bad_time = unreadable.format("time", "2026-10-05 14:30:00")
+    bad_duration = unreadable.format("duration", "12.5")
     found = [
         (programs, f"Other programs are left out: {some(programs)}. Choose one with --program."),
         (files, f"These files have no event: {some(files)}."),
-        (times, f"{counted(times, 'time')} could not be read: a time must look like 2026-10-05 14:30:00."),
-        (durations, f"{counted(durations, 'duration')} could not be read: a duration must be a number such as 12.5."),
+        (times, f"{counted(times, 'time')} {bad_time}"),
+        (durations, f"{counted(durations, 'duration')} {bad_duration}"),
         (undated, f"--since left out {counted(undated, 'event')} with no time."),
         (skipped, f"Skipped {counted(skipped, 'line')} with no event of ours."),
-    ]  # fmt: skip
+    ]
     return [sentence for applies, sentence in found if applies]
