@@ -8,6 +8,7 @@ from .database import Database, Row, query_text, rows_of
 from .errors import ReportError
 from .reading import Reading
 from .versions import Versions
+from .wording import plain
 
 Answers = dict[str, Any]
 
@@ -19,8 +20,8 @@ def answer(
 ) -> Answers:
     """All the answers, for one program's runs and for the tool calls."""
     database.execute(f"CREATE TABLE everything AS {query_text('actions')}; DROP TABLE events")
-    program, other_programs = _choose_program(database, program)
     undated = _drop_earlier(database, since) if since else 0
+    program, other_programs = _choose_program(database, program)
     return {
         "program": program,
         "other_programs": other_programs,
@@ -38,10 +39,13 @@ def _choose_program(database: Database, wanted: str | None) -> tuple[str | None,
     counting = "SELECT program, count(*) AS n FROM everything WHERE program IS NOT NULL"
     counts = dict(database.execute(f"{counting} GROUP BY 1 ORDER BY n DESC, 1").fetchall())
     if wanted is not None and wanted not in counts:
-        choices = ", ".join(list(counts)[:20]) or "none, since no event has the key run_program"
-        raise ReportError(f"--program: no run is of {wanted}. The programs are: {choices}.")
+        choices = ", ".join(map(plain, list(counts)[:20])) or "none, as no run has run_program"
+        raise ReportError(
+            f"--program: no run in the period is of {wanted}. The programs are: {choices}."
+        )
     program = wanted or next(iter(counts), None)
-    database.execute("DELETE FROM everything WHERE program != ?", [program])
+    if len(counts) > 1:
+        database.execute("DELETE FROM everything WHERE program != ?", [program])
     return program, {name: count for name, count in counts.items() if name != program}
 
 
@@ -118,14 +122,12 @@ def _over_time(rows: list[Row]) -> Answers | None:
 
 def _commands(rows: list[Row]) -> list[Row]:
     """Each command with its figures for agents and for people. The most failures come first."""
+    rows.sort(key=lambda row: (row["side"], -row["failed"], -row["count"], row["command"]))
     commands: dict[str, Row] = {}
-    for row in sorted(
-        rows, key=lambda row: (row["side"], -row["failed"], -row["count"], row["command"])
-    ):
+    for row in rows:
         command, side = row.pop("command"), row.pop("side")
-        commands.setdefault(command, {"command": command, "agents": None, "people": None})[side] = (
-            row
-        )
+        commands.setdefault(command, {"command": command, "agents": None, "people": None})
+        commands[command][side] = row
     return list(commands.values())
 
 

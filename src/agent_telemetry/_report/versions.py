@@ -1,8 +1,12 @@
 """Compares the program's versions: what each one mended or broke for agents."""
 
 import math
+import re
 from collections import Counter, defaultdict
+from contextlib import suppress
+from functools import cache
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 from packaging.version import Version
@@ -12,11 +16,16 @@ from .database import Row
 FEWEST_RUNS = 20
 """No conclusion is drawn from fewer runs than this."""
 
-# A change counts if the rate halves or doubles, and chance would give it less than once in 100.
-_LEAST_FACTOR, _LEAST_Z_SCORE = 2, 2.58
+_FEWEST_CASES = 5  # Fewer mistakes or failures than this, in two versions, are not compared.
+_CHANCE_OF_ALL = 0.025  # How often chance may show a mend in a report, and how often a break.
+_LEAP, _CHANCE_OF_A_LEAP = 0.5, 1 / 4000
+_ORDER_OF_CHANGES = ("change", "command", "name", "mistake")
+# A commit's hash can look like a version, as 1234567 and 12345b6 do. A date is a version.
+_HASH = re.compile(r"(?!20\d{6,12}$)[0-9a-f]{7,}")
 _ABOUT_NO_COMMAND = ("unknown_command", "missing_command", "unknown_tool")
 
 Mistake = tuple[str, str, str]  # Its command, its kind and its name.
+Rate = dict[str, int]  # A `count`, and the total that the count is `of`.
 
 
 class Versions:
@@ -61,28 +70,38 @@ class Versions:
         return {version: counts[version] for version in sorted(counts, key=_sort_key)}
 
     def not_seen_in(self, mistake: Mistake) -> dict[str, Any] | None:
-        """The newest version with enough runs, if it is later than every one with the mistake."""
+        """The newest version with enough runs, if it is later than every one with the mistake.
+
+        If each later version has too few runs, all of them count together, as in "1.5 to 1.7".
+        """
         seen, chances = list(self.counts_of(mistake)), self._chances_of(mistake)
-        newest = _comparable(chances)[-1:]
-        if seen and newest and _is_ordered(seen[0]) and _sort_key(newest[0]) > _sort_key(seen[-1]):
-            return {"version": newest[0], "of": chances[newest[0]]}
-        return None
+        if not seen or not _is_ordered(seen[0]):
+            return None
+        later = [each for each in self._order[self._order.index(seen[-1]) + 1 :] if chances[each]]
+        versions = [each for each in later if chances[each] >= FEWEST_RUNS][-1:] or later
+        runs = sum(chances[each] for each in versions)
+        if runs < FEWEST_RUNS:
+            return None
+        return {"version": " to ".join(dict.fromkeys([versions[0], versions[-1]])), "of": runs}
 
     def changes(self) -> list[dict[str, Any]]:
         """Each mistake or failure that a version made much rarer or commoner, the newest first."""
-        found = [
-            {"command": mistake[0], "mistake": mistake[1], "name": mistake[2], **change}
+        steps = [
+            {"command": mistake[0], "mistake": mistake[1], "name": mistake[2], **step}
             for mistake, counts in self._mistakes.items()
-            for change in _changes(counts, self._chances_of(mistake))
-        ]
-        explained = {(each["command"], each["version"], each["change"]) for each in found}
-        found += [
-            {"command": command, "mistake": None, "name": None, **change}
+            for step in _steps(counts, self._chances_of(mistake))
+        ] + [
+            {"command": command, "mistake": None, "name": None, **step}
             for command, failed in self._failed.items()
-            for change in _changes(failed, self._decided[command])
-            if command and (command, change["version"], change["change"]) not in explained
+            if command
+            for step in _steps(failed, self._decided[command])
         ]
-        found.sort(key=lambda each: (each["change"], each["command"], str(each["name"])))
+        clear = [each for each in steps if _is_clear(each["before"], each["after"], len(steps))]
+        # A change in a command's failures says nothing new if a change in a mistake explains it.
+        place_of = itemgetter("command", "version", "change")
+        explained = {place_of(each) for each in clear if each["mistake"]}
+        found = [each for each in clear if each["mistake"] or place_of(each) not in explained]
+        found.sort(key=lambda each: [str(each[key]) for key in _ORDER_OF_CHANGES])
         return sorted(found, key=lambda each: _sort_key(each["version"]), reverse=True)
 
     def _chances_of(self, mistake: Mistake) -> Counter[str]:
@@ -90,28 +109,57 @@ class Versions:
         return self._seen_into[None if mistake[1] in _ABOUT_NO_COMMAND else mistake[0]]
 
 
-def _changes(counts: Counter[str], totals: Counter[str]) -> list[dict[str, Any]]:
-    """The steps from one version to the next at which a rate clearly changed."""
-    found = []
-    for old, new in pairwise(_comparable(totals)):
-        before, after = counts[old] / totals[old], counts[new] / totals[new]
-        pooled = (counts[old] + counts[new]) / (totals[old] + totals[new])
-        spread = math.sqrt(pooled * (1 - pooled) * (1 / totals[old] + 1 / totals[new]))
-        is_large = max(before, after) >= _LEAST_FACTOR * min(before, after)
-        if is_large and abs(after - before) > _LEAST_Z_SCORE * spread:
-            found.append(
-                {
-                    "version": new,
-                    "previous_version": old,
-                    "change": "mended" if after < before else "broke",
-                    "before": _rate(counts, totals, old),
-                    "after": _rate(counts, totals, new),
-                }
-            )
-    return found
+def _steps(counts: Counter[str], totals: Counter[str]) -> list[dict[str, Any]]:
+    """A rate before and after each version, where there is enough to compare."""
+    return [
+        {
+            "version": new,
+            "previous_version": old,
+            "change": "mended"
+            if counts[new] * totals[old] < counts[old] * totals[new]
+            else "broke",
+            "before": _rate(counts, totals, old),
+            "after": _rate(counts, totals, new),
+        }
+        for old, new in pairwise(_comparable(totals))
+        if counts[old] + counts[new] >= _FEWEST_CASES
+    ]
 
 
-def _rate(counts: Counter[str], totals: Counter[str], version: str) -> dict[str, int] | None:
+def _is_clear(before: Rate, after: Rate, comparisons: int) -> bool:
+    """Whether a rate at least halved or doubled, and by more than chance would give.
+
+    Many comparisons give chance many tries, so they share one allowance (Bonferroni's rule).
+    A leap, as from 10 of 20 runs to none, has an allowance of its own, however many there are.
+    """
+    low, high = sorted([before, after], key=_fraction)
+    if _fraction(high) < 2 * _fraction(low):
+        return False
+    is_leap = _fraction(high) - _fraction(low) >= _LEAP
+    allowance = max(_CHANCE_OF_ALL / comparisons, _CHANCE_OF_A_LEAP if is_leap else 0)
+    return _chance_of_so_few(low, high) <= allowance
+
+
+def _chance_of_so_few(low: Rate, high: Rate) -> float:
+    """How often two equal versions would leave so few cases to one of them (Fisher's test)."""
+    cases = low["count"] + high["count"]
+    all_ways = _log_of_ways(low["of"] + high["of"], cases)
+    return sum(
+        math.exp(_log_of_ways(low["of"], few) + _log_of_ways(high["of"], cases - few) - all_ways)
+        for few in range(max(0, cases - high["of"]), low["count"] + 1)
+    )
+
+
+def _log_of_ways(total: int, chosen: int) -> float:
+    """The logarithm of `math.comb(total, chosen)`, which itself is slow for a million runs."""
+    return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
+
+
+def _fraction(rate: Rate) -> float:
+    return rate["count"] / rate["of"]
+
+
+def _rate(counts: Counter[str], totals: Counter[str], version: str) -> Rate | None:
     """A count and the total that it is of, or None if nothing was recorded."""
     return {"count": counts[version], "of": totals[version]} if totals[version] else None
 
@@ -126,9 +174,10 @@ def _is_ordered(version: str) -> bool:
     return _sort_key(version)[0]
 
 
+@cache
 def _sort_key(version: str) -> tuple[bool, Version, str]:
     """Sorts 1.10 after 1.9. A text that is no version, such as a commit's hash, comes first."""
-    try:
-        return True, Version(version), version
-    except ValueError:  # That is no version, or its number is too long for Python to read.
-        return False, Version("0"), version
+    if not _HASH.fullmatch(version):
+        with suppress(ValueError):  # That is no version, or its number is too long to read.
+            return True, Version(version), version
+    return False, Version("0"), version

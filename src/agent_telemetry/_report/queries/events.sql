@@ -6,9 +6,10 @@ SELECT
     WHEN event IN ('run_started', 'run_finished') THEN 'no_run_id'
     WHEN event = 'tool_finished' THEN 'tool_call'
     WHEN event = 'resourceLogs' THEN 'otlp'  -- A line that holds events, and is read again for them.
-  END AS kind,
+  END::ENUM('run', 'no_run_id', 'tool_call', 'otlp') AS kind,
   -- A hash takes a fraction of an id's memory. A tool call may have no id.
-  CASE WHEN kind = 'run' THEN hash(run_id) WHEN event_id != '' THEN hash(event_id) END AS id,
+  CASE WHEN event != 'tool_finished' THEN hash(run_id) WHEN event_id != '' THEN hash(event_id) END
+    AS id,
   -- A time must start with its year. `10/5/2026` could be in May or in October.
   CASE WHEN substr(event_time, 5, 1) IN ('-', '/') AND left(event_time, 2) = '20' THEN
     CASE
@@ -28,6 +29,7 @@ SELECT
     WHEN coalesce(ai_agent_conversation, ai_agent_caller_conversation) NOT IN ('none', 'unknown')
     THEN hash(who, coalesce(ai_agent_conversation, ai_agent_caller_conversation))
   END AS conversation,
+  coalesce(ai_agent_conversation, ai_agent_caller_conversation) IS NOT NULL AS has_conversation_key,
   coalesce(run_command, tool_name, 'not_recorded') AS command,
   CASE
     WHEN event = 'run_started' THEN 'unfinished'
@@ -42,7 +44,8 @@ SELECT
   coalesce(run_mistake, tool_mistake) AS mistake,
   coalesce(run_mistake_name, tool_mistake_name, 'none') AS name,
   -- Without `mistakes=True`, only the exception's class shows a prompt that nobody answered.
-  coalesce(mistake = 'no_input', 'EOFError' IN (run_error, run_cause), false) AS met_prompt,
+  coalesce(nullif(mistake, 'unknown') = 'no_input', 'EOFError' IN (run_error, run_cause))
+    AS met_prompt,
   CASE
     WHEN try_cast(coalesce(run_duration_ms, tool_duration_ms) AS DOUBLE) BETWEEN 0 AND 1e12
     THEN try_cast(coalesce(run_duration_ms, tool_duration_ms) AS DOUBLE)

@@ -1,5 +1,8 @@
 -- Agents' mistakes, with the one that the most conversations met first.
-SELECT command, mistake, name, count(*) AS count, count(DISTINCT conversation) AS conversations
+SELECT
+  command, mistake, name,
+  count(*) AS count,
+  if(bool_or(has_conversation_key), count(DISTINCT conversation), NULL) AS conversations
 FROM actions
 WHERE is_agent AND mistake NOT IN ('none', 'unknown')
 GROUP BY command, mistake, name

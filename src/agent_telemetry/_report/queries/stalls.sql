@@ -2,10 +2,10 @@
 SELECT
   command,
   count(*) AS total,
-  count(*) FILTER (met_prompt) AS prompts,
+  sum(met_prompt::INT)::BIGINT AS prompts,  -- NULL if no event could have shown a prompt.
   count(*) FILTER (outcome IN ('unfinished', 'cancelled')) AS unfinished
 FROM actions
 WHERE is_agent
 GROUP BY command
-HAVING prompts + unfinished > 0
-ORDER BY prompts + unfinished DESC, command
+HAVING coalesce(prompts, 0) + unfinished > 0
+ORDER BY coalesce(prompts, 0) + unfinished DESC, command
