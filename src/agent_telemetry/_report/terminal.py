@@ -1,5 +1,6 @@
 """The summary for a terminal, which fits on one screen."""
 
+import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from .wording import Code, Row, Sentence, Subject
 _LINES, _COLUMNS = 23, 79  # A small terminal's size, less a line for the prompt and a margin.
 _MOST_LINES_IN_A_PARAGRAPH = 4
 _SECOND_COLUMN = "\0"  # Follows a wide character during wrapping, so that it counts as two.
+_FIXED_SPACE = "\1"  # Stands for a space during wrapping, so that the line does not break there.
+_KEPT_WHOLE = re.compile(r"`[^`]*`|\([\d,]+ of [\d,]+\)")  # A name, or a rate's counts.
 
 # When the screen is too small for everything, the paragraphs get room in this order.
 _FRAME, _WARNING, _FIRST_MISTAKE, _ANSWER, _DETAIL = range(5)
@@ -126,6 +129,7 @@ def _text(sentence: Sentence) -> str:
 
 
 def _wrapped(text: str) -> list[str]:
+    text = _KEPT_WHOLE.sub(lambda found: found[0].replace(" ", _FIXED_SPACE), text)
     widened = "".join(
         each + _SECOND_COLUMN * (unicodedata.east_asian_width(each) in ("W", "F")) for each in text
     )
@@ -137,4 +141,4 @@ def _wrapped(text: str) -> list[str]:
         max_lines=_MOST_LINES_IN_A_PARAGRAPH,
         placeholder=" ...",
     )
-    return [line.replace(_SECOND_COLUMN, "") for line in lines] or [""]
+    return [line.replace(_SECOND_COLUMN, "").replace(_FIXED_SPACE, " ") for line in lines] or [""]
