@@ -1,12 +1,14 @@
-"""Runs of the example CLI by simulated callers, and what the queries must say about them."""
+"""Runs of the example CLI by simulated callers, and what the report must say about them."""
 
 import hashlib
+import json
 import re
 import subprocess
 import sys
+from operator import itemgetter
 
 from example_user import SHIPIT
-from support import CLAUDE, ROOT, at_a_terminal, clean_env, run
+from support import CLAUDE, ROOT, at_a_terminal, clean_env, cli, run
 
 FIRST_ID = "11111111-5a0e-4c53-9d0b-7f1c2e8a6b41"
 SECOND_ID = "22222222-5a0e-4c53-9d0b-7f1c2e8a6b41"
@@ -44,27 +46,30 @@ RUNS = [
 
 FIRST = hashlib.sha256(f"agent-telemetry:claude-code:{FIRST_ID}".encode()).hexdigest()[:16]
 ANSWERS = {
-    "share": [
-        ("claude-code", 7, 0.44),
-        ("none", 5, 0.31),
-        ("codex", 2, 0.13),
-        ("gemini-cli", 2, 0.13),
-    ],
+    "by_who": {"claude-code": 7, "interactive": 3, "ci": 2, "codex": 2, "gemini-cli": 2},
+    "by_outcome": {"misuse": 9, "ok": 5, "error": 1, "help": 1},
+    "conversations": 3,
+    # The command, the kind of mistake, its name, and then its runs and its conversations.
     "mistakes": [
-        ("other", 1, 1, 1, 0, None),
-        ("deploy", 7, 0.86, 0.86, 2, 0.5),
-        ("build", 1, 0, 0, 1, 0),
-        ("db migrate", 1, 0, 0, 0, None),
+        ("deploy", "missing_value", "--region", 6, 3),
+        ("other", "unknown_command", "migrate", 1, 1),
     ],
-    "repeats": [("claude-code", FIRST, "deploy", 2)],
-    "conversations": [("claude-code", 2, 0), ("codex", 1, 0), ("gemini-cli", 0, 2)],
-    "surfaces": [
-        ("claude-code", "cli", 4),
-        ("claude-code", "editor", 3),
-        ("codex", "cli", 2),
-        ("gemini-cli", "unknown", 2),
-    ],
-    "unfinished": [],
+    "then": [{"command": "deploy", "options": "--region"}, None],
+    # The failures and the runs of agents, and then of people.
+    "commands": {
+        "deploy": [(6, 7), (1, 2)],
+        "other": [(1, 1), None],
+        "build": [(0, 1), (0, 1)],
+        "db migrate": [(0, 1), None],
+    },
+    "repeats": [{"command": "deploy", "conversations": 1, "count": 2, "most": 2}],
+    "stalls": [],
+}
+# Version 0.3.0 recorded no mistakes, so a wrong command line is an error like any other.
+ANSWERS_OF_0_3_0 = ANSWERS | {
+    "by_outcome": {"error": 10, "ok": 5, "help": 1},
+    "mistakes": [],
+    "then": [],
 }
 
 
@@ -92,20 +97,32 @@ def blocks(language, name="queries.md", section=None):
     return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
-def answers(folder):
-    """What each query says about the `runs.jsonl` in that folder, but for the causes."""
-    return dict(zip(ANSWERS, _ask_duckdb(folder)[:-1], strict=True))
+def as_0_3_0_recorded(events):
+    added = {"run_outcome", "run_options", "run_mistake", "run_mistake_name"}
+    return [{key: event[key] for key in event if key not in added} for event in events]
 
 
-def causes(folder):
-    """Not among the known answers, since argparse's differ between releases of Python."""
-    return _ask_duckdb(folder)[-1]
+def saved(events, folder):
+    file = folder / "events.jsonl"
+    file.write_text("".join(f"{json.dumps(event)}\n" for event in events), "utf-8")
+    return file
 
 
-def _ask_duckdb(folder):
-    import duckdb  # Not at the top, so that it is not loaded where these tests are skipped.
+def report_on(file):
+    return json.loads(cli("report", file, "--format", "json").stdout)
 
-    view, *queries = blocks("sql", section="DuckDB")
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-        database.execute(view.replace("'runs.jsonl'", f"'{folder}/runs.jsonl'"))
-        return [database.sql(query).fetchall() for query in queries]
+
+def answers_in(report):
+    """What a report says about runs, in the shape of ANSWERS."""
+    runs = report["runs"]
+    mistake = itemgetter("command", "mistake", "name", "count", "conversations")
+    return {key: runs[key] for key in ANSWERS if key in runs} | {
+        "mistakes": list(map(mistake, runs["mistakes"])),
+        "then": [row["then"] for row in runs["mistakes"]],
+        "commands": {
+            row["command"]: [
+                side and (side["failed"], side["count"]) for side in (row["agents"], row["people"])
+            ]
+            for row in runs["commands"]
+        },
+    }

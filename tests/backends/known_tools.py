@@ -59,5 +59,5 @@ if __name__ == "__main__":
     for endpoint in sys.argv[1:]:
         provider.add_span_processor(SimpleSpanProcessor(ZipkinExporter(endpoint=endpoint)))
     trace.set_tracer_provider(provider)
-    instrument(server, emit=write_event)
+    instrument(server, emit=write_event, mistakes=True)
     anyio.run(main)

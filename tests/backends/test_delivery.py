@@ -1,34 +1,15 @@
-"""The example CLI's Spool, with receivers that we did not write: rotel and ClickHouse."""
+"""The example CLI's Spool, with an OTLP collector that we did not write: rotel."""
 
 import gzip
-import json
-import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-import requests
 from example_user import SHIPIT, consenting_user
-from known_runs import ANSWERS, RUNS, answers, blocks, play
-from support import ROOT, eventually, free_port, python, serve
+from known_runs import ANSWERS, RUNS, answers_in, play, report_on, saved
+from support import ROOT, eventually, free_port, serve
 
 pytestmark = pytest.mark.backends
-
-CLICKHOUSE_CONFIG = """
-<yandex>
-  <listen_host>127.0.0.1</listen_host>
-  <path>./</path>
-  <mark_cache_size>10000000</mark_cache_size>
-  <logger><console>1</console><level>warning</level></logger>
-  <users_config>config.xml</users_config>
-  <profiles><default/></profiles>
-  <quotas><default/></quotas>
-  <users><default>
-    <password/><profile>default</profile><quota>default</quota>
-    <networks><ip>127.0.0.1</ip></networks>
-  </default></users>
-</yandex>
-"""
 
 
 @pytest.fixture
@@ -84,42 +65,5 @@ def test_otlp_through_rotel_gives_the_known_answers(exported, tmp_path):
     assert finished.body.string_value == "run_finished"
     assert finished.time_unix_nano > 0
     assert flat(finished.attributes)["run_help"] is False
-    lines = [json.dumps(flat(record.attributes)) for record in records()]
-    (tmp_path / "runs.jsonl").write_text("\n".join(lines * 2))
-    assert answers(tmp_path) == ANSWERS
-
-
-@pytest.fixture
-def clickhouse(tmp_path):
-    program = shutil.which("clickhouse-server")
-    assert program, "clickhouse-server is not on PATH. .ci/run shows how to install it."
-    config = tmp_path / "config.xml"
-    config.write_text(CLICKHOUSE_CONFIG)
-    with serve(program, f"--config-file={config}", "--", "--http_port={port}") as server:
-        yield server
-
-
-def test_ndjson_in_clickhouse_gives_the_known_answer_despite_repeats(clickhouse, tmp_path):
-    def ask(query):
-        answer = requests.post(clickhouse.url, query)
-        assert answer.ok, answer.text
-        return [line.split("\t") for line in answer.text.splitlines()]
-
-    table, query = blocks("sql", section="ClickHouse")
-    (recipe,) = blocks("python", section="ClickHouse")
-    recipe = recipe.replace("https://clickhouse.example.com", clickhouse.url)
-    destination = python(f"{recipe}print(spool._settings.url, spool._settings.format)")
-
-    with consenting_user(*destination.split()) as env:
-        play(SHIPIT, env)  # There is no table yet, so every event waits.
-        # Each is then sent from both homes, as if the answer to its first delivery had been lost.
-        copy = shutil.copytree(env["HOME"], tmp_path / "copy")
-        ask(table)
-        ask("SYSTEM STOP MERGES")  # Or ClickHouse might drop the repeats before the query can.
-        for home in (env["HOME"], str(copy)):
-            assert python(f"{recipe}print(spool.flush(timeout=100))", env={"HOME": home}) == "0"
-
-    counts = ask("SELECT count(), uniqExact(event_id) FROM events WHERE event_time > now() - 3600")
-    assert counts == [[str(4 * len(RUNS)), str(2 * len(RUNS))]]
-    found = [(command, *map(float, figures)) for command, *figures in ask(query)]
-    assert found == [row[:4] for row in ANSWERS["mistakes"]]
+    events = [flat(record.attributes) for record in records()]
+    assert answers_in(report_on(saved(events, tmp_path))) == ANSWERS

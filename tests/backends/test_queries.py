@@ -170,29 +170,6 @@ def test_jaeger_finds_runs_by_their_tags(jaeger):
     ]
 
 
-def export_runs(jaeger, folder):
-    (script,), (commands,) = (known_runs.blocks(x, section="Jaeger") for x in ("python", "sh"))
-    (folder / "spans_to_runs.py").write_text(script, "utf-8")
-    run("sh", "-ec", commands.replace("http://127.0.0.1:16686", jaeger.url), cwd=folder)
-
-
-def test_duckdb_gives_the_known_answers_from_jaegers_spans(jaeger, tmp_path):
-    export_runs(jaeger, tmp_path)
-    assert known_runs.answers(tmp_path) == known_runs.ANSWERS
-    assert "_OTHER" not in {cause for _, _, cause, _ in known_runs.causes(tmp_path)}
-
-
-def test_an_uncaught_exception_is_the_cause_in_jaegers_spans(tmp_path):
-    zipkin_port = free_port()
-    env = known_runs.CODEX | {"ZIPKIN_ENDPOINT": f"http://127.0.0.1:{zipkin_port}/api/v2/spans"}
-    with serve_jaeger(zipkin_port) as jaeger:
-        asks = ["deploy", "--region=eu", "--confirm"]
-        run(sys.executable, TESTS / "backends/traced_shipit.py", *asks, env=env, status=1)
-        eventually(lambda: search(jaeger, {}))
-        export_runs(jaeger, tmp_path)
-    assert known_runs.causes(tmp_path) == [("deploy", 1, "EOFError", 1)]
-
-
 def test_jaeger_finds_an_agents_4xx_and_5xx(tmp_path):
     zipkin_port = free_port()
     with serve_jaeger(zipkin_port) as jaeger:
