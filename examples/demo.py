@@ -1,16 +1,18 @@
-"""Runs the three examples, and then shows what a CLI's maintainer learns from simulated runs."""
+"""Runs the three examples, and then makes the report on a CLI that simulated callers have used."""
 
 import contextlib
+import itertools
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from pathlib import Path
 
 EXAMPLES = Path(__file__).resolve().parent
+PAGE = Path("demo-report.html").resolve()
 
 # The switch hides any real agent above this demo. The rest is what each agent gives its commands.
 PERSON = {"AGENT_TELEMETRY_PROCESS_TREE": "0"}
@@ -18,25 +20,31 @@ CLAUDE_CODE = PERSON | {
     "AI_AGENT": "claude-code_2-1-358_agent",
     "CLAUDECODE": "1",
     "CLAUDE_CODE_SESSION_ATTENDED": "0",
-    "CLAUDE_CODE_SESSION_ID": "5b1f6c1e-8a53-4d0b-9c27-3e7a41d2f690",
 }
-CODEX = PERSON | {"CODEX_THREAD_ID": "0199c3a4-72de-7b10-a6f5-18c09d4e2b73"}
+# Each simulated agent's variables, under the variable that holds the id of its conversation.
+AGENTS = {
+    "CLAUDE_CODE_SESSION_ID": CLAUDE_CODE,
+    "CODEX_THREAD_ID": PERSON,
+    "CURSOR_CONVERSATION_ID": PERSON | {"CURSOR_AGENT": "1"},
+}
 
-KILLED = "deploy --region eu --confirm"  # Its input stays open, so it waits at the prompt.
-RUNS = [
-    ("Claude Code", CLAUDE_CODE, ["build", "deploy", "deploy eu", "deploy --help"]),
-    ("Claude Code", CLAUDE_CODE, ["deploy --region eu"]),
-    ("Codex", CODEX, ["build", "migrate", "deploy --region us --confirm", KILLED]),
-    ("A person", PERSON, ["build", "deploy --region eu"]),
+DEPLOY = "deploy --region eu"
+UNANSWERED = "deploy --region eu --confirm"  # Its input is closed, so the prompt gets no answer.
+KILLED = "deploy --region us --confirm"  # Its input stays open, so it waits at the prompt.
+# The agents take turns, and each list is the commands of one conversation.
+CONVERSATIONS = [
+    ["build", "deploy --region eu --yes", DEPLOY],
+    ["build", "migrate", "db migrate", KILLED],
+    ["deploy --region eu --yes", DEPLOY],
+    ["build", "deploy", "deploy eu", "deploy --help", DEPLOY],
+    ["build", "deploy --region us --yes", DEPLOY],
+    ["migrate", "db migrate", UNANSWERED, DEPLOY],
+    ["build", "migrate", "db migrate", "deploy --region eu --yes", DEPLOY],
+    [UNANSWERED, UNANSWERED, DEPLOY],
+    ["build", DEPLOY],
+    ["build", "deploy --region us --yes", DEPLOY],
 ]
-# Headings in docs/queries.md.
-QUESTIONS = [
-    "The share of runs by agent",
-    "Which commands agents get wrong, beside people",
-    "A failing command repeated in one conversation",
-    "Runs that never finished",
-    "Why agents' runs fail",
-]
+BY_A_PERSON = ["build", DEPLOY, "db migrate", "build", "deploy", DEPLOY, "build", DEPLOY]
 
 
 def run_examples(**options):
@@ -64,7 +72,6 @@ def run_shipit(command, caller, settings):
         child.communicate()
     os.close(screen)
     os.close(terminal)
-    return "killed at the prompt" if child.returncode < 0 else f"exit {child.returncode}"
 
 
 @contextlib.contextmanager
@@ -104,42 +111,34 @@ def wait_for(count, events):
     sys.exit("The events did not arrive. In an agent's sandbox, a Spool sends nothing.")
 
 
-def print_answers(events):
-    import duckdb  # Not at the top, since the first part of the demo needs none.
-
-    page = (EXAMPLES.parent / "docs/queries.md").read_text("utf-8")
-
-    def query_under(heading):
-        return re.search(rf"# {heading}\n.*?```sql\n(.*?)```", page, re.DOTALL)[1]
-
-    duckdb.execute("SET file_search_path = ?", [str(events.parent)])
-    duckdb.sql(query_under("DuckDB"))
-    for question in QUESTIONS:
-        print(f"\n{question}:\n{str(duckdb.sql(query_under(question))).rstrip()}")
+def scripted_runs():
+    """Gives each run's command and its caller's variables."""
+    for commands, (id_name, agent) in zip(CONVERSATIONS, itertools.cycle(AGENTS.items())):
+        caller = agent | {id_name: str(uuid.uuid4())}
+        yield from ((command, caller) for command in commands)
+    yield from ((command, PERSON) for command in BY_A_PERSON)
 
 
-def show_runs():
-    print("\nThree callers now use examples/cli/shipit.py. The callers are simulated: an agent is")
-    print("its variables, and the person is a pseudo-terminal. The commands are scripted, so the")
-    print("figures say nothing of real agents. The CLI, the delivery and the queries are real.")
+def show_report():
+    runs = list(scripted_runs())
+    print(f"\nThree agents and a person now run examples/cli/shipit.py {len(runs)} times.")
+    print("The callers are simulated and their commands are scripted, so the figures say")
+    print("nothing of real agents. The CLI, the delivery and the report are real.\n", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         events = Path(folder, "runs.jsonl")
         with receiver(folder) as url, home_in(folder) as home:
             settings = {"HOME": home, "SHIPIT_URL": url}
-
-            def show(who, caller, command):
-                print(f"  {who:<13}shipit {command:<30}{run_shipit(command, caller, settings)}")
-
-            show("A person", PERSON, "telemetry on")  # It starts with no consent, so has no event.
-            count = 0
-            for who, caller, commands in RUNS:
-                for command in commands:
-                    show(who, caller, command)
-                    count += 1 if command == KILLED else 2  # A start, and a finish.
-            wait_for(count, events)
-        print(f"\nThe spool's detached sender delivered {count} events to examples/receiver.py.")
-        print("\nWhat its maintainer learns, with DuckDB and the queries of docs/queries.md.")
-        print_answers(events)
+            run_shipit(
+                "telemetry on", PERSON, settings
+            )  # It starts with no consent, so has no event.
+            for command, caller in runs:
+                run_shipit(command, caller, settings)
+            # Each run has a start and a finish, but a killed run has only a start.
+            wait_for(sum(1 if command == KILLED else 2 for command, _ in runs), events)
+        print(f"$ agent-telemetry report {events.name} -o {PAGE.name}", flush=True)
+        report = [sys.executable, "-m", "agent_telemetry", "report", events, "-o", PAGE.name]
+        subprocess.run(report, check=True)
+    print(f"\nOpen the page in a browser: {PAGE}")
 
 
 print("For whoever runs this:")
@@ -150,6 +149,6 @@ windows_needs = {name: os.environ[name] for name in ["SYSTEMROOT"] if name in os
 run_examples(env=windows_needs | CLAUDE_CODE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 if sys.platform == "win32":
-    print("\nThe simulated runs are left out: they need a pseudo-terminal, which Windows lacks.")
+    print("\nThe report is left out: its runs need a pseudo-terminal, which Windows lacks.")
 else:
-    show_runs()
+    show_report()

@@ -178,6 +178,12 @@ def test_the_wheel_works_alone_and_names_a_missing_extra(tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     run(sys.executable, "-m", "pip", "--python", bare, "install", "--no-deps", "--no-index", wheel)
     assert list(tmp_path.glob("env/**/site-packages/agent_telemetry/py.typed"))
+    for pattern in ("_report/queries/*.sql", "_report/templates/*"):
+        installed = tmp_path.glob(f"env/**/site-packages/agent_telemetry/{pattern}")
+        in_source = (ROOT / "src/agent_telemetry").glob(pattern)
+        assert {path.name for path in installed} == {path.name for path in in_source} != set()
+    error = run(bare.with_name("agent-telemetry"), "report", "events.jsonl", status=1).stderr
+    assert "agent-telemetry[report]" in error
     assert (
         "claude-code" in run(bare.with_name("agent-telemetry"), "--format=otel", env=CLAUDE).stdout
     )
@@ -190,7 +196,7 @@ def test_the_wheel_works_alone_and_names_a_missing_extra(tmp_path):
 
 
 def test_the_lowest_versions_tested_are_the_lowest_allowed():
-    allowed = re.findall(r'"([a-z-]+)>=([\d.]+)[";]', (ROOT / "pyproject.toml").read_text())
+    allowed = re.findall(r'"([a-z\d-]+)>=([\d.]+)[";]', (ROOT / "pyproject.toml").read_text())
     tested = dict(re.findall(r"(.+)==(.+)", (ROOT / "requirements/lowest.txt").read_text()))
     assert {name: version.removesuffix(".0") for name, version in tested.items()} == {
         name: version for name, version in allowed if name not in ("hatchling", "python")
@@ -222,22 +228,21 @@ def test_the_demo_runs_the_three_examples(demo):
 
 
 @not_on_windows("the demo's person needs a pseudo-terminal")
-def test_the_demo_answers_questions_about_simulated_runs(demo):
-    assert "The callers are simulated" in demo
-    rows = [re.findall(r"[\w.-]+", line) for line in demo.splitlines()]
-    assert "delivered 21 events" in demo
-    assert ["claude-code", "5", "0.45"] in rows
-    assert ["deploy", "4", "0.75", "0.5", "1", "0.0"] in rows
-    assert ["deploy", "1", "EOFError", "1"] in rows
-    assert ["claude-code", "deploy", "2"] in [row[:1] + row[2:] for row in rows]
-    assert ["codex", "deploy", "1"] in rows
+def test_the_demo_ends_with_the_report_on_simulated_runs(demo, demo_folder):
+    text = " ".join(demo.split())
+    assert "The callers are simulated" in text
+    assert "42 runs" in text
+    assert re.search(r"Fix 1: `deploy --yes`.* 5 conversations.* `--region`.* Fix 2", text)
+    assert text.endswith(str(demo_folder / "demo-report.html"))
+    page = (demo_folder / "demo-report.html").read_text("utf-8")
+    assert all(words in page for words in ("<svg", "--yes", "db migrate", "prompt"))
 
 
 @not_on_windows("the demo's person needs a pseudo-terminal")
-def test_the_demo_leaves_no_file_and_no_process(demo, demo_folder):
+def test_the_demo_leaves_only_the_page_and_no_process(demo, demo_folder):
     from backends.example_user import processes_at_home_in
 
-    assert list(demo_folder.iterdir()) == []
+    assert [path.name for path in demo_folder.iterdir()] == ["demo-report.html"]
     # One that has let go of its lock may need a moment more to exit. An idle one stays for 15 s.
     for process in processes_at_home_in(demo_folder):
         process.wait(10)
