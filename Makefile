@@ -37,7 +37,7 @@ test-backends: $(VENV)/ready .venv-rotel/ready
 # newest and the oldest version 1 of the MCP SDK. The tests that are left out run other programs.
 test-lowest: .venv-lowest/ready .venv-mcp1/ready .venv-mcp-lowest/ready
 	.venv-lowest/bin/python -m pytest -n auto tests/outputs tests/detection/test_readers.py \
-		tests/http/test_counter.py tests/mistakes \
+		tests/http/test_counter.py tests/mistakes tests/report \
 		-k "not what_the_shell_sees and not real_clis and not type_checker"
 	.venv-mcp1/bin/python -m pytest -n auto tests/mcp_servers
 	.venv-mcp-lowest/bin/python -m pytest tests/mcp_servers/test_early_sdks.py \
@@ -49,9 +49,11 @@ test-packagers: .venv-packagers/ready
 
 # make test-windows [ARGS="-k shim"]. Installs Wine with apt, and a Windows Python with micromamba.
 # Wine is slow, so the tests that do not depend on the platform are left out.
+# So are the report's tests, since tools/windows.sh does not install that extra.
 test-windows: | $(UV)
 	tools/windows.sh -m pytest -n auto -ra \
 		--ignore tests/tools --ignore tests/test_reference.py --ignore tests/test_http_recipes.py \
+		--ignore tests/report \
 		-m "not backends and not packagers and not other_library" -k "not random_requests" $(ARGS)
 
 # Pyright judges our public types alone, since OpenTelemetry's own are incomplete.

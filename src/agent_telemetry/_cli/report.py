@@ -12,6 +12,7 @@ from typing import TextIO
 
 _LIBRARIES = ("duckdb", "jinja2", "altair", "vl_convert", "packaging", "tqdm")
 _SPAN_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
+_INTERRUPTED = 130  # What a shell reports for a command that Ctrl-C ended.
 
 
 def run_report(argv: Sequence[str], terminal: TextIO | None) -> int:
@@ -25,19 +26,25 @@ def run_report(argv: Sequence[str], terminal: TextIO | None) -> int:
         parser.error("give files of events, or --spool with your program's name")
     if missing := [name for name in _LIBRARIES if not find_spec(name)]:
         print(
-            f"{parser.prog}: {missing[0]} is missing. Install agent-telemetry with its extra, as in: "
-            'pip install "/path/to/agent-telemetry[report]"',
+            f"{parser.prog}: {missing[0]} is missing. Install agent-telemetry with its extra, "
+            'as in: pip install "/path/to/agent-telemetry[report]"',
             file=sys.stderr,
         )
         return 1
-    from .._report.command import make_report
     from .._report.errors import ReportError
 
     try:
-        print(make_report(options, terminal))
+        from .._report.command import make_report
+
+        text = make_report(options, terminal)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
     except ReportError as error:
         print(f"{parser.prog}: {error}", file=sys.stderr)
         return 1
+    # A character that the real stdout cannot encode becomes a question mark.
+    encoding = sys.__stdout__.encoding if sys.__stdout__ else "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding))
     return 0
 
 
@@ -65,7 +72,7 @@ def _parser() -> argparse.ArgumentParser:
         "files",
         nargs="*",
         metavar="FILE",
-        help="JSON lines, CSV, TSV or Parquet; a folder or a glob",
+        help="JSON lines, CSV, TSV or Parquet; a folder or a glob; - for JSON lines on stdin",
     )
     add("--spool", metavar="NAME", help="read what this machine's Spool of that name has not sent")
     add("--spool-directory", metavar="DIR", help="that Spool's `directory`, if it has one")

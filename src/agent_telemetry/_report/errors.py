@@ -1,10 +1,14 @@
 """The error that the report shows to its user."""
 
 FORMS = (
-    "The report reads JSON lines in UTF-8, flat or OTLP, and tables that end in .csv, .tsv or "
-    ".parquet, with the events' keys in their first row. Gzipped text must end in .gz."
+    "The report reads JSON lines, flat or OTLP, and tables that end in .csv, .tsv or .parquet, "
+    "with the events' keys in their first row. Text must be UTF-8, and end in .gz if it is gzipped."
 )
 
 
 class ReportError(Exception):
     """The input or an option is wrong. The message says what, in whole sentences."""
+
+    def __str__(self) -> str:
+        """The message, without the characters by which an event could steer a terminal."""
+        return "".join(each if each.isprintable() else "\ufffd" for each in super().__str__())

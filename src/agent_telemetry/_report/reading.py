@@ -1,8 +1,12 @@
 """Reads files of events into the table `events`, with DuckDB's own readers."""
 
 import glob
+import re
+from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 import duckdb
@@ -21,6 +25,9 @@ KEYS = (
 )
 """The keys that the report reads. All are read as text, or the version 1.10 would become 1.1."""
 
+Kinds = Counter[str | None]
+"""How many rows there are of each `kind` in events.sql. None counts the lines with no event."""
+
 
 def _for_each_key(expression: str) -> str:
     return ", ".join(expression.format(key=key) for key in KEYS)
@@ -33,7 +40,8 @@ _FLAT_LINES = f"""
         columns = {{{_for_each_key("{key}: 'TEXT'")}, resourceLogs: 'STRUCT(schemaUrl TEXT)[]'}})
 """
 _OTLP_LINES = f"""
-    SELECT {_for_each_key("nullif(vals[list_position(keys, '{key}')], '') AS {key}")}, false AS is_otlp
+    SELECT {_for_each_key("nullif(vals[list_position(keys, '{key}')], '') AS {key}")},
+        false AS is_otlp
     FROM (
         SELECT [a.key FOR a IN record.attributes] AS keys,
             [coalesce(a.value.stringValue, a.value.intValue, a.value.doubleValue, a.value.boolValue)
@@ -47,82 +55,209 @@ _OTLP_LINES = f"""
             )[])[])[])[]'}}))))
     )
 """
+_OTLP_LINES_WITHOUT_EVENTS = """
+    SELECT count(*)
+    FROM read_ndjson($path, ignore_errors = true, hive_partitioning = false, records = true,
+        columns = {resourceLogs: 'STRUCT(scopeLogs STRUCT(logRecords STRUCT(attributes STRUCT(
+            key TEXT, value STRUCT(stringValue TEXT))[])[])[])[]'})
+    WHERE resourceLogs IS NOT NULL AND NOT list_has_any(
+        ['run_started', 'run_finished', 'tool_finished'],
+        [a.value.stringValue
+            FOR a IN flatten([record.attributes
+            FOR record IN flatten([scope.logRecords
+            FOR scope IN flatten([resource.scopeLogs FOR resource IN resourceLogs])])])
+            IF a.key = 'event'])
+"""
+# The empty row supplies the columns that a table lacks.
 _TABLE = f"""
     SELECT {_for_each_key("nullif(trim({key}::TEXT), '') AS {key}")}, false AS is_otlp
-    FROM (FROM {{reader}} UNION ALL BY NAME SELECT {_for_each_key("NULL::TEXT AS {key}")} WHERE false)
+    FROM (
+        FROM {{reader}}
+        UNION ALL BY NAME SELECT {_for_each_key("NULL::TEXT AS {key}")} WHERE false
+    )
 """
-_CSV = _TABLE.format(
-    reader="read_csv($path, all_varchar = true, header = true, normalize_names = true, "
-    r"nullstr = ['', '\N'], hive_partitioning = false)"
+_PARQUET = _TABLE.format(
+    reader="read_parquet($path, binary_as_string = true, hive_partitioning = false)"
 )
-_READERS = {
-    ".csv": _CSV,
-    ".tsv": _CSV,
-    ".parquet": _TABLE.format(reader="read_parquet($path, hive_partitioning = false)"),
-}
+_CSV = _TABLE.format(
+    reader=r"""read_csv($path, auto_detect = false, header = true, columns = $columns,
+        delim = $delimiter, quote = '"', escape = '"', nullstr = ['', '\N'],
+        store_rejects = true, hive_partitioning = false)"""
+)
+_LAYOUT = "SELECT Delimiter, Columns FROM sniff_csv($path, header = true, normalize_names = true)"
+_FIRST_LINE = """
+    FROM read_csv($path, columns = {line: 'TEXT'}, auto_detect = false, header = false, delim = '',
+        quote = '', strict_mode = false, ignore_errors = $lenient, max_line_size = 16000000,
+        hive_partitioning = false)
+    LIMIT 1
+"""
+_OPEN_QUOTES = r"""
+    SELECT line FROM reject_errors
+    WHERE error_type = 'UNQUOTED VALUE' AND regexp_matches(csv_line, '\S\s*\n\s*\S')
+    ORDER BY line
+"""
+_NO_EVENT = "no line has the key event, with run_started, run_finished or tool_finished."
 
 
 class Reading(NamedTuple):
     """What the files held beside events."""
 
     skipped: int  # The lines that are no event of ours.
-    files_without_events: list[str]
-
-
-def read_events(
-    database: Database, sources: list[Source], show_file: Callable[[Path], None]
-) -> Reading:
-    """Fill the table `events`, or raise ReportError if a source has no event."""
-    nothing = f"SELECT {_for_each_key('NULL::TEXT AS {key}')}, false AS is_otlp WHERE false"
-    database.execute(f"CREATE TABLE events AS {_typed(nothing)}")
-    skipped, without_events = 0, []
-    for source in sources:
-        problems = []
-        for path in source.files:
-            show_file(path)
-            try:
-                skipped += _read_file(database, path)
-            except _NoEvents as problem:
-                problems.append(f"{path}: {problem}")
-                without_events.append(str(path))
-        if len(problems) == len(source.files):
-            is_named = source.is_one_file or len(problems) == 1
-            first = problems[0] if is_named else f"{source.argument}: no file there has an event."
-            raise ReportError(f"{first} {FORMS}")
-    return Reading(skipped, without_events)
+    files_without_events: list[str]  # A file that cannot be read is among these.
 
 
 class _NoEvents(Exception):  # noqa: N818
     """A file gave no event. The message says why."""
 
 
-def _read_file(database: Database, path: Path) -> int:
+def read_events(
+    database: Database, sources: list[Source], show_file: Callable[[Path], None], scratch: Path
+) -> Reading:
+    """Fill the table `events`, or raise ReportError if a source has no event."""
+    nothing = f"SELECT {_for_each_key('NULL::TEXT AS {key}')}, false AS is_otlp WHERE false"
+    database.execute(f"CREATE TABLE events AS {_typed(nothing)}")
+    skipped, without_events = 0, []
+    problem_of: dict[Path, str | None] = {}  # By real path, so that each file is read only once.
+    for source in sources:
+        for path in source.files:
+            show_file(path)
+            if (real := path.resolve()) not in problem_of:
+                try:
+                    skipped += _read_file(database, path, scratch)
+                    problem_of[real] = None
+                except _NoEvents as problem:
+                    problem_of[real] = str(problem)
+                    without_events.append(str(path))
+        problems = [problem_of[path.resolve()] for path in source.files]
+        if all(problems):
+            what = f"{source.argument}: no file there has an event."
+            if source.is_one_file:
+                what = f"{source.argument}: {problems[0]}"
+            elif problems:
+                what += f" In {source.files[0]}, {problems[0]}"
+            raise ReportError(f"{what} {FORMS}")
+    return Reading(skipped, without_events)
+
+
+def _read_file(database: Database, path: Path, scratch: Path) -> int:
     """Add a file's events to the table, and return the number of its other lines."""
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
+    database.begin()  # A file adds all its events or none.
     try:
-        kinds = _insert(database, _READERS.get(ending, _FLAT_LINES), path)
-        if kinds.pop("otlp", 0):
-            for kind, count in _insert(database, _OTLP_LINES, path).items():
-                kinds[kind] = kinds.get(kind, 0) + count
+        if ending == ".parquet":
+            kinds = _insert(database, _PARQUET, path)
+        elif ending in (".csv", ".tsv"):
+            kinds = _insert_csv(database, path, scratch)
+        else:
+            kinds = _insert_json(database, path, scratch)
+        if kinds["no_run_id"] and not kinds["run"]:
+            raise _NoEvents("the runs lack the key run_id.")
+        if not (kinds["run"] or kinds["tool_call"]):
+            raise _NoEvents(_NO_EVENT)
+    except _NoEvents:
+        database.rollback()
+        raise
+    except (duckdb.InterruptException, duckdb.OutOfMemoryException):
+        raise  # The file is not at fault, and a report without the file would be wrong.
     except duckdb.Error as error:
-        raise ReportError(f"{path}: {str(error).splitlines()[0]} {FORMS}") from error
-    if kinds.get("no_run_id") and not kinds.get("run"):
-        raise ReportError(f"{path}: its runs lack the key run_id. {FORMS}")
-    if not (kinds.get("run") or kinds.get("tool_call")):
+        database.rollback()
+        reason = str(error).partition("\n")[0].rstrip(". ")
+        raise _NoEvents(f"the content cannot be read ({reason}).") from error
+    database.commit()
+    return kinds[None] + kinds["no_run_id"]
+
+
+def _insert_json(database: Database, path: Path, scratch: Path) -> Kinds:
+    """Add a file's flat and OTLP lines."""
+    kinds = Kinds()
+    if lost := _line_lost_to_a_bom(database, path):
+        kinds = _insert_lines(database, _file_of(lost, scratch))
+        kinds[None] -= 1  # The whole file counts this line again, as one with no event.
+    kinds.update(_insert_lines(database, path))
+    return kinds
+
+
+def _line_lost_to_a_bom(database: Database, path: Path) -> str:
+    """The first line, if the JSON reader finds no event there.
+
+    Before version 2, DuckDB's JSON reader rejects a line that starts with a byte order mark.
+    Its CSV reader drops the mark.
+    """
+    if not duckdb.__version__.startswith("1."):
+        return ""
+    is_lost = f"SELECT event IS NULL AND NOT is_otlp FROM ({_FLAT_LINES}) LIMIT 1"
+    if database.execute(is_lost, _naming(path)).fetchall() == [(True,)]:
+        # An error on the file's own connection would end that file's transaction.
+        with suppress(duckdb.InvalidInputException), database.cursor() as aside:
+            return _first_line(aside, path, is_lenient=False)
+    return ""
+
+
+def _first_line(database: Database, path: Path, *, is_lenient: bool) -> str:
+    """A file's first line. A lenient read passes over lines that are not UTF-8."""
+    rows = database.execute(_FIRST_LINE, _naming(path) | {"lenient": is_lenient}).fetchall()
+    return "".join(line or "" for (line,) in rows).strip()
+
+
+def _file_of(line: str, scratch: Path) -> Path:
+    with NamedTemporaryFile("wb", dir=scratch, delete=False) as file:
+        file.write(line.encode() + b"\n")
+    return Path(file.name)
+
+
+def _insert_lines(database: Database, path: Path) -> Kinds:
+    kinds = _insert(database, _FLAT_LINES, path)
+    if kinds.pop("otlp", 0):
+        records = _insert(database, _OTLP_LINES, path)
+        if records[None] or not records:  # A line holds many records, and we count lines.
+            counting = database.execute(_OTLP_LINES_WITHOUT_EVENTS, _naming(path))
+            [(records[None],)] = counting.fetchall()
+        kinds.update(records)
+    return kinds
+
+
+def _insert_csv(database: Database, path: Path, scratch: Path) -> Kinds:
+    """Add a table's rows. A broken row counts as a line with no event."""
+    if not (header := _first_line(database, path, is_lenient=True)):
+        return Kinds()
+    # DuckDB finds the layout from the header alone, since one broken row would mislead it.
+    layout = database.execute(_LAYOUT, _naming(_file_of(header, scratch)))
+    [(delimiter, described)] = layout.fetchall()
+    # DuckDB puts an underscore before a name that is a word of SQL, such as `event`.
+    columns = {re.sub("^_event$", "event", each["name"]): "TEXT" for each in described}
+    last = _last_row(database)
+    kinds = _insert(database, _CSV, path, delimiter=delimiter, columns=columns)
+    for (line,) in database.execute(_OPEN_QUOTES).fetchall():
+        raise _NoEvents(f"a quote in line {line} is not closed, and hides the lines after it.")
+    [(broken,)] = database.execute("SELECT count(DISTINCT line) FROM reject_errors").fetchall()
+    database.execute("DROP TABLE reject_errors; DROP TABLE reject_scans")
+    kinds[None] += broken
+    commas = r"SELECT avg((version ~ '\d+,\d+')::INT) > 0.5 FROM events WHERE rowid > ?"
+    if database.execute(commas, [last]).fetchall() == [(True,)]:
         raise _NoEvents(
-            "no line has the key event, with run_started, run_finished or tool_finished."
+            "program_version has numbers such as 1,5. A spreadsheet took the versions for numbers, "
+            "and so may have made 1.10 into 1,1. Give the report the original export."
         )
-    return kinds.get(None, 0) + kinds.get("no_run_id", 0)
+    return kinds
 
 
-def _insert(database: Database, reader: str, path: Path) -> dict[str | None, int]:
+def _insert(database: Database, reader: str, path: Path, **parameters: object) -> Kinds:
     """Add what a reader gives to the table, and return the number of new rows of each kind."""
-    [(first,)] = database.execute("SELECT count(*) FROM events").fetchall()
+    last = _last_row(database)
+    database.execute(f"INSERT INTO events {_typed(reader)}", _naming(path) | parameters)
+    counting = "SELECT kind, count(*) FROM events WHERE rowid > ? GROUP BY kind"
+    return Kinds(dict(database.execute(counting, [last]).fetchall()))
+
+
+def _last_row(database: Database) -> int:
+    """The highest row id so far. Every later row gets a higher one."""
+    return int(database.execute("SELECT coalesce(max(rowid), -1) FROM events").fetchall()[0][0])
+
+
+def _naming(path: Path) -> dict[str, object]:
+    """The parameter that names a file to a reader."""
     # DuckDB takes every path for a glob, and a relative one may look like a url.
-    escaped = glob.escape(str(path.absolute()))
-    database.execute(f"INSERT INTO events {_typed(reader)}", {"path": escaped})
-    counting = "SELECT kind, count(*) FROM events WHERE rowid >= ? GROUP BY kind"
-    return dict(database.execute(counting, [first]).fetchall())
+    return {"path": glob.escape(str(path.absolute()))}
 
 
 def _typed(reader: str) -> str:
