@@ -3,15 +3,15 @@
 import json
 import os
 from argparse import Namespace
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TextIO
 
-import duckdb
-
 from .._spool.spool import Spool
 from .answers import Answers, answer
-from .database import open_database
+from .database import Database, open_database
 from .errors import ReportError
 from .files import Source, list_sources
 from .progress import progress_of
@@ -24,16 +24,7 @@ _FORMAT_OF_ENDING = {".html": "html", ".htm": "html", ".json": "json", ".txt": "
 def make_report(options: Namespace, terminal: TextIO | None) -> str:
     """Do what the command's options ask, and return the text for stdout."""
     output = Path(os.path.expanduser(options.output)) if options.output else None
-    try:
-        answers = _answers(options, output, terminal)
-    except duckdb.InterruptException:
-        raise KeyboardInterrupt from None
-    except duckdb.OutOfMemoryException as error:
-        raise ReportError("The events do not fit in memory. Give fewer files.") from error
-    except RuntimeError as error:
-        if isinstance(error.__cause__, KeyboardInterrupt):  # DuckDB wraps a Ctrl-C in a query.
-            raise KeyboardInterrupt from None
-        raise
+    answers = _answers(options, output, terminal)
     if output is None:
         return _render(answers, options.format or "text")
     text = _render(answers, options.format or _FORMAT_OF_ENDING.get(output.suffix.lower(), "html"))
@@ -53,10 +44,27 @@ def _answers(options: Namespace, output: Path | None, terminal: TextIO | None) -
         if output:
             _check_output(output, sources)
         with open_database(folder) as database, progress_of(database, sources, terminal) as show:
-            reading = read_events(database, sources, show, scratch)
-            if output and any(_is_among(output, source.files) for source in sources):
-                reading = _without_earlier_report(reading, output)
-            return answer(database, reading, since=options.since, program=options.program)
+
+            def work() -> Answers:
+                reading = read_events(database, sources, show, scratch)
+                if output and any(_is_among(output, source.files) for source in sources):
+                    reading = _without_earlier_report(reading, output)
+                return answer(database, reading, since=options.since, program=options.program)
+
+            return _until_ctrl_c(work, database)
+
+
+def _until_ctrl_c(work: Callable[[], Answers], database: Database) -> Answers:
+    """Do the work in a thread, since DuckDB may be slow to notice Ctrl-C within a query."""
+    with ThreadPoolExecutor(1) as thread:
+        job = thread.submit(work)
+        try:
+            while wait([job], 0.1).not_done:  # On Windows, Ctrl-C does not end an endless wait.
+                pass
+        finally:
+            while wait([job], 0.001).not_done:
+                database.interrupt()
+        return job.result()
 
 
 def _render(answers: Answers, form: str) -> str:

@@ -157,7 +157,7 @@ def _read_file(database: Database, path: Path, scratch: Path) -> int:
     except _NoEvents:
         database.rollback()
         raise
-    except (duckdb.InterruptException, duckdb.OutOfMemoryException):
+    except (duckdb.InterruptException, duckdb.OutOfMemoryException, duckdb.TransactionException):
         raise  # The file is not at fault, and a report without the file would be wrong.
     except duckdb.Error as error:
         database.rollback()
