@@ -11,6 +11,7 @@ import imports
 import logs
 import mcp_calls
 import mistakes
+import report
 
 SUITES = {
     "imports": imports.rows,
@@ -20,6 +21,7 @@ SUITES = {
     "mistakes": mistakes.rows,
     "delivery": delivery.rows,
     "growth": growth.rows,
+    "report": report.rows,
 }
 
 if __name__ == "__main__":
