@@ -241,7 +241,7 @@ def warnings(answers: Row) -> list[str]:
     bad_duration = unreadable.format("duration", "12.5")
     found = [
         (programs, f"Other programs are left out: {some(programs)}. Choose one with --program."),
-        (files, f"These files have no event: {some(files)}."),
+        (files, f"These files have no readable event: {some(files)}."),
         (times, f"{counted(times, 'time')} {bad_time}"),
         (durations, f"{counted(durations, 'duration')} {bad_duration}"),
         (undated, f"--since left out {counted(undated, 'event')} with no time."),
