@@ -7,7 +7,7 @@ import threading
 
 import pytest
 from report_files import EVENTS, answers, finished, json_lines, report, save, table
-from support import cli, not_on_windows
+from support import cli, needs_linux, not_on_windows
 
 from agent_telemetry._spool.formats import Stored, as_otlp
 from agent_telemetry._spool.store import Entry
@@ -184,6 +184,12 @@ def test_a_path_means_only_itself(name, tmp_path, clean):
         save(tmp_path / decoy, json_lines([finished(4)]))
     save(tmp_path / name, json_lines())
     assert answers(tmp_path / name.partition("/")[0]) == clean
+
+
+@needs_linux("other systems forbid such a name")
+def test_a_name_that_is_not_utf8_is_a_clear_error(tmp_path):
+    path = save(tmp_path / os.fsdecode(b"caf\xe9.jsonl"), json_lines())
+    assert "Rename the file" in report(path, status=1)
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch, clean):

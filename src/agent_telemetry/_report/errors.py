@@ -2,7 +2,8 @@
 
 FORMS = (
     "The report reads JSON lines, flat or OTLP, and tables that end in .csv, .tsv or .parquet, "
-    "with the events' keys in their first row. Text must be UTF-8, and end in .gz if it is gzipped."
+    "with the events' keys in their first row and one kind of line end. Text must be UTF-8. "
+    "The name of a gzipped file must end in .gz."
 )
 
 

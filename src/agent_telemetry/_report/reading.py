@@ -257,7 +257,10 @@ def _last_row(database: Database) -> int:
 def _naming(path: Path) -> dict[str, object]:
     """The parameter that names a file to a reader."""
     # DuckDB takes every path for a glob, and a relative one may look like a url.
-    return {"path": glob.escape(str(path.absolute()))}
+    pattern = glob.escape(str(path.absolute()))
+    if pattern.encode(errors="replace").decode() != pattern:
+        raise _NoEvents("DuckDB cannot open a path that is not UTF-8. Rename the file.")
+    return {"path": pattern}
 
 
 def _typed(reader: str) -> str:
