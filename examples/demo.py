@@ -41,7 +41,7 @@ CONVERSATIONS = [
     ["migrate", "db migrate", UNANSWERED, DEPLOY],
     ["build", "migrate", "db migrate", "deploy --region eu --yes", DEPLOY],
     [UNANSWERED, UNANSWERED, DEPLOY],
-    ["build", DEPLOY],
+    ["build", DEPLOY, "deploy --region us"],
     ["build", "deploy --region us --yes", DEPLOY],
 ]
 BY_A_PERSON = ["build", DEPLOY, "db migrate", "build", "deploy", DEPLOY, "build", DEPLOY]

@@ -231,7 +231,7 @@ def test_the_demo_runs_the_three_examples(demo):
 def test_the_demo_ends_with_the_report_on_simulated_runs(demo, demo_folder):
     text = " ".join(demo.split())
     assert "The callers are simulated" in text
-    assert "42 runs" in text
+    assert "43 runs" in text
     assert re.search(r"Fix 1: `deploy --yes`.* 5 conversations.* `--region`.* Fix 2", text)
     assert text.endswith(str(demo_folder / "demo-report.html"))
     page = (demo_folder / "demo-report.html").read_text("utf-8")

@@ -78,33 +78,34 @@ def arrived(receiver):
 
 def events_of(command, status):
     return [
-        ("run_started", "claude-code", command, None),
+        ("run_started", "claude-code", "none", None),  # The parser has not yet chosen a command.
         ("run_finished", "claude-code", command, status),
     ]
 
 
-def as_the_page_runs(page, name, receiver, folder):
-    """Saves that program of the page, and gives the arguments that its shell block gives Python."""
-    codes = [code for _, code, _ in blocks(ROOT / page)]
-    (index,) = [i for i, code in enumerate(codes) if code.startswith(f"# {name}\n")]
-    (folder / name).write_text(sending_to(receiver.url, codes[index]), "utf-8")
-    return codes[index + 1].split()[1:]
+def save_the_readmes_cli(receiver, folder):
+    """Saves the program with the `url=` that the README says to add, and gives its path."""
+    (code,) = [code for _, code, _ in blocks(ROOT / "README.md") if code.startswith("# my_cli.py")]
+    code, count = re.subn(r'Spool\("my-cli"', rf'\g<0>, url="{receiver.url}"', code)
+    assert count == 1
+    (folder / "my_cli.py").write_text(sending_to(receiver.url, code), "utf-8")
+    return folder / "my_cli.py"
 
 
 @pytest.mark.parametrize(("mistake", "status"), [([], 0), (["--wrong"], 2)])
 def test_the_readmes_cli_delivers_its_real_command(mistake, status, receiver, env, tmp_path):
-    arguments = as_the_page_runs("README.md", "my_cli.py", receiver, tmp_path)
+    arguments = [save_the_readmes_cli(receiver, tmp_path), "status"]
     run(sys.executable, *arguments, *mistake, env=env, cwd=tmp_path, status=status)
     eventually(lambda: len(arrived(receiver)) >= 2)
-    assert arrived(receiver) == events_of("build", status)
+    assert arrived(receiver) == events_of("status", status)
 
 
 def test_the_readmes_cli_delivers_where_no_sender_can_start(receiver, env, tmp_path):
-    arguments = as_the_page_runs("README.md", "my_cli.py", receiver, tmp_path)
+    arguments = [save_the_readmes_cli(receiver, tmp_path), "status"]
     frozen = "import runpy, sys; sys.frozen = True; del sys.argv[0]; "
     frozen += "runpy.run_path(sys.argv[0], run_name='__main__')"
     run(sys.executable, "-c", frozen, *arguments, env=env, cwd=tmp_path)
-    assert arrived(receiver) == events_of("build", 0)
+    assert arrived(receiver) == events_of("status", 0)
 
 
 @not_on_windows("the recipe is for a POSIX shell")
