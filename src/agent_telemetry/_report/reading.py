@@ -87,8 +87,8 @@ _CSV = _TABLE.format(
 _LAYOUT = "SELECT Delimiter, Columns FROM sniff_csv($path, header = true, normalize_names = true)"
 _FIRST_LINE = """
     FROM read_csv($path, columns = {line: 'TEXT'}, auto_detect = false, header = false, delim = '',
-        quote = '', strict_mode = false, ignore_errors = $lenient, max_line_size = 16000000,
-        hive_partitioning = false)
+        quote = '', escape = '', strict_mode = false, ignore_errors = $lenient,
+        max_line_size = 16000000, hive_partitioning = false)
     LIMIT 1
 """
 _OPEN_QUOTES = r"""
