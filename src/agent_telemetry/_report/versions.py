@@ -66,7 +66,7 @@ class Versions:
         ]
 
     def counts_of(self, mistake: Mistake) -> dict[str, int]:
-        counts = self._mistakes.get(mistake, {})
+        counts = self._mistakes.get(mistake, Counter())
         return {version: counts[version] for version in sorted(counts, key=_sort_key)}
 
     def not_seen_in(self, mistake: Mistake) -> dict[str, Any] | None:
