@@ -116,7 +116,13 @@ def test_mistakes_are_ranked_by_conversations_and_none_or_unknown_is_no_conversa
         ("--often", 1, 5, None),
         ("--lost", 0, 2, None),
     ]
-    assert runs["repeats"] == [{"command": "status", "conversations": 1, "count": 6, "most": 6}]
+    # The last failure is of another kind, so it repeats nothing.
+    assert runs["repeats"] == [{"command": "status", "conversations": 1, "count": 5, "most": 5}]
+
+
+def test_a_start_that_names_no_command_is_not_a_run_with_no_command(ask):
+    (stall,) = ask([start_of(run("none"))])["runs"]["stalls"]
+    assert (stall["command"], stall["unfinished"]) == ("not_recorded", 1)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,11 @@ SELECT
     THEN hash(who, coalesce(ai_agent_conversation, ai_agent_caller_conversation))
   END AS conversation,
   coalesce(ai_agent_conversation, ai_agent_caller_conversation) IS NOT NULL AS has_conversation_key,
-  coalesce(run_command, tool_name, 'not_recorded') AS command,
+  CASE
+    -- A start comes before the parse, so without `commands=` it cannot name the command.
+    WHEN event = 'run_started' AND run_command = 'none' THEN 'not_recorded'
+    ELSE coalesce(run_command, tool_name, 'not_recorded')
+  END AS command,
   CASE
     WHEN event = 'run_started' THEN 'unfinished'
     WHEN coalesce(run_outcome, tool_outcome) IS NOT NULL THEN coalesce(run_outcome, tool_outcome)
