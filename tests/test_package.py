@@ -109,7 +109,7 @@ def test_public_names_and_signatures(suffix):
 def test_every_public_module_is_pinned():
     modules = {each.name for each in pkgutil.iter_modules(at.__path__, ".")}
     modules |= {each.name for each in pkgutil.iter_modules(http.__path__, ".http.")}
-    public = {name for name in modules if "._" not in name} - {".typing"}
+    public = {name for name in modules if "._" not in name} - {".auto", ".typing"}
     assert public == set(PUBLIC) - {""}, "pin the module's names in PUBLIC"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ._guard import guard
 from ._labels.fields import LOG_PREFIX
 from ._labels.log_keys import LogKeys, LogOptions, add_missing_keys, blank_record
-from ._labels.make_record import wrap_make_record
+from ._labels.make_record import automatic_values, wrap_make_record
 from ._records import Any, Detection
 
 __all__ = ["AgentFilter"]
@@ -49,6 +49,7 @@ class AgentFilter(logging.Filter):
         super().__init__()
         options = LogOptions(prefix, fields, detection, caller=caller, conversation=conversation)
         self._keys = LogKeys(options)
+        self._is_fixed = detection is not None
         self._key_names = frozenset(self._keys.values())
         if taken := self._key_names.intersection(dir(blank_record())):
             raise ValueError(f"choose another prefix: a LogRecord has its own {min(taken)!r}")
@@ -73,6 +74,9 @@ class AgentFilter(logging.Filter):
             True, always.
         """
         try:
+            if self._is_fixed:  # The program's own Detection wins over the one that `auto` wrote.
+                for key in self._key_names.intersection(automatic_values(record)):
+                    del record.__dict__[key]
             if not record.__dict__.keys() >= self._key_names:
                 add_missing_keys(record, self._keys.values_at_handler(record))
         except Exception as error:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, MutableMapping
 from ._guard import guard
 from ._labels.fields import LOG_PREFIX
 from ._labels.log_keys import LogKeys, LogOptions
+from ._labels.make_record import automatic_values
 from ._records import Any, Detection
 
 __all__ = ["AgentProcessor"]
@@ -54,7 +55,8 @@ class AgentProcessor:
             if "_record" in event_dict and hasattr(event_dict["_record"], "relativeCreated"):
                 record = event_dict["_record"]
                 ours = self._keys.values_at_handler(record)
-                values = {key: record.__dict__.get(key, value) for key, value in ours.items()}
+                carried = (ours.keys() & vars(record).keys()) - automatic_values(record).keys()
+                values = ours | {key: record.__dict__[key] for key in carried}
             else:
                 values = self._keys.values()
             return {**values, **event_dict}

@@ -1,15 +1,15 @@
 """The list of set-up steps that run under `opentelemetry-instrument`."""
 
-import logging
-
 from .._guard import guard
-from ..logging import AgentFilter
+from .._labels.everywhere import label_logs
+from .._labels.fields import LOG_PREFIX
+from .._labels.log_keys import LogOptions
 from . import clients, frameworks, mcp_servers, ownership, spans
 
 
 def _label_logs() -> None:
-    """Put the caller's keys on every log record."""
-    logging.root.addFilter(AgentFilter(fields=(), caller=True, conversation=True))
+    """Put the caller's keys on every log record and structlog event."""
+    label_logs(LogOptions(LOG_PREFIX, (), None, caller=True, conversation=True))
 
 
 # Each step is removed from the list as it runs, so that a second start patches nothing twice.

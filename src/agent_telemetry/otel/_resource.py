@@ -9,8 +9,8 @@ from opentelemetry.sdk.resources import Resource, ResourceDetector
 
 from .._guard import guard
 from .._labels.fields import RESOURCE_FIELDS, RESOURCE_PREFIX, check_options, resource_values
+from .._labels.inherited import are_different_agents, inherited_attributes, names_another_agent
 from .._records import Detection
-from ._inherited import are_different_agents, inherited_attributes, names_another_agent
 
 
 class AgentResourceDetector(ResourceDetector):

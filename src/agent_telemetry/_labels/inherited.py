@@ -3,8 +3,8 @@
 import os
 
 from .._detection import state
-from .._labels.fields import check_detection
 from .._records import Detection
+from .fields import check_detection
 
 
 def inherited_attributes() -> dict[str, str]:

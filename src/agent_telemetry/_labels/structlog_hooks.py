@@ -1,0 +1,133 @@
+"""Adds the automatic keys to structlog's events, and leaves structlog's configuration alone.
+
+structlog caches loggers with their chains of processors, so changing the configuration would miss
+some. We wrap the two methods that run a chain instead. If either has changed, we label nothing.
+"""
+
+import copy
+import functools
+from collections.abc import Callable, Sequence
+from types import FunctionType
+from typing import Any
+
+from .._guard import guard
+from . import make_record
+
+_RENDERERS = {"ConsoleRenderer", "JSONRenderer", "KeyValueRenderer", "LogfmtRenderer"}
+
+
+def hook_loggers(logger_class: Any) -> None:
+    """Make every bound logger run its chain with our processor in it."""
+    if not (original := _method_that_reads(logger_class, "_process_event", "_processors")):
+        return
+
+    def _process_event(logger: Any, *arguments: Any, **options: Any) -> Any:
+        return original(stand_in(logger), *arguments, **options)
+
+    stand_in = _logger_with_our_processor
+    logger_class._process_event = _disguised(_process_event, original)
+
+
+def hook_formatter(formatter_class: Any) -> None:
+    """Make every ProcessorFormatter run its chain with a processor that adds the record's keys."""
+    if not (original := _method_that_reads(formatter_class, "format", "processors")):
+        return
+
+    def format(formatter: Any, record: Any) -> Any:
+        return original(stand_in(formatter, record), record)
+
+    stand_in = _formatter_with_our_processor
+    formatter_class.format = _disguised(format, original)
+
+
+def _method_that_reads(owner: Any, name: str, attribute: str) -> Any:
+    """A class's method, if the method still reads the attribute and we have not wrapped it yet."""
+    method: Any = getattr(owner, name, None)
+    beneath = method
+    while hasattr(beneath, "__wrapped__"):
+        beneath = beneath.__wrapped__
+    names = getattr(getattr(beneath, "__code__", None), "co_names", ())
+    return method if attribute in names and not hasattr(method, "_agent_telemetry") else None
+
+
+def _disguised(wrapper: Any, original: Any) -> Any:
+    """A copy of the wrapper whose frame looks like structlog's own.
+
+    structlog takes the first frame from outside itself for the call site. The copy has no globals,
+    so the wrapper may use only the names in its closure.
+    """
+    module = {"__name__": "structlog.agent_telemetry"}
+    twin = FunctionType(wrapper.__code__, module, closure=wrapper.__closure__)
+    vars(twin)["_agent_telemetry"] = True
+    return functools.update_wrapper(twin, original)
+
+
+class _StandIn:
+    """A bound logger as `_process_event` sees it, but with another chain."""
+
+    def __init__(self, logger: Any, processors: Sequence[Any]) -> None:
+        self._real, self._processors = logger, processors
+        self._context, self._logger = logger._context, logger._logger
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real, name)
+
+
+def _logger_with_our_processor(logger: Any) -> Any:
+    try:
+        chain = logger._processors
+        # A ProcessorFormatter finishes such an event, and its chain may set our keys too.
+        if chain and getattr(chain[-1], "__name__", None) != "wrap_for_formatter":
+            return _StandIn(logger, _with_processor(chain, _add_automatic_keys))
+    except Exception as error:
+        guard.absorb(error, "labelling a structlog event")
+    return logger
+
+
+def _formatter_with_our_processor(formatter: Any, record: Any) -> Any:
+    try:
+        # The record got its keys as it was logged, perhaps in another thread or process.
+        keys = make_record.automatic.values().keys() & vars(record).keys()
+        values = {key: value for key, value in vars(record).items() if key in keys}
+        twin = copy.copy(formatter)
+        twin.processors = _with_processor(formatter.processors, functools.partial(_add, values))
+        return twin
+    except Exception as error:
+        guard.absorb(error, "labelling a structlog event")
+    return formatter
+
+
+def _with_processor(chain: Sequence[Any], ours: Callable[..., Any]) -> Sequence[Any]:
+    """The chain with our processor before structlog's first renderer, or before the last one.
+
+    Ours comes late and only fills gaps, so that the program's own processors win. A chain that
+    captures events for a test stays as it is.
+    """
+    roles = list(map(_role_of, map(type, chain)))
+    if "capture" in roles or not roles:
+        return chain
+    place = roles.index("renderer") if "renderer" in roles else len(roles) - 1
+    return [*chain[:place], ours, *chain[place:]]
+
+
+@functools.lru_cache(maxsize=256)
+def _role_of(kind: Any) -> str | None:
+    """`capture` or `renderer` for those classes of structlog and their subclasses."""
+    names = {each.__name__ for each in kind.__mro__ if each.__module__.startswith("structlog.")}
+    return "capture" if "LogCapture" in names else "renderer" if names & _RENDERERS else None
+
+
+def _add_automatic_keys(logger: object, method_name: str, event: Any) -> Any:
+    try:
+        return _add(make_record.automatic.values(), logger, method_name, event)
+    except Exception as error:
+        guard.absorb(error, "labelling a structlog event")
+    return event
+
+
+def _add(values: dict[str, str], logger: object, method_name: str, event: Any) -> Any:
+    """Add the keys that an event lacks. After a custom renderer, the event is no dict any more."""
+    if isinstance(event, dict):
+        for key, value in values.items():
+            event.setdefault(key, value)
+    return event
