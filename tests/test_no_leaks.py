@@ -5,6 +5,7 @@ import contextlib
 import json
 import pickle
 import sys
+import textwrap
 from unittest import mock
 
 import click
@@ -59,9 +60,26 @@ def test_a_canary_in_every_variable_and_argument_reaches_no_output(case, more, m
         (http.client_headers(found), http.user_agent("a/1", found, style="client-signals")),
         (http.client_headers(found, conversation=True), http.caller_headers(forged)),
         (render.explanation(verdict), render.detection_json(found), render.otel_attributes(found)),
-        snapshot(readings, found, state.registry),
+        (render.env_lines(found), snapshot(readings, found, state.registry)),
     ]
     assert "canary" not in repr(outputs).lower()
+
+
+@pytest.mark.parametrize("value", ["CANARY", "claude-code/CANARY", f"CANARY/{'0' * 16}"])
+def test_a_malformed_carried_conversation_reaches_no_output(value):
+    code = """
+        import agent_telemetry as at
+        from agent_telemetry._cli.main import main
+        from agent_telemetry.http import client_headers
+        with at.track_run("a", emit=print):
+            print(at.log_fields(fields=["conversation"]), client_headers(conversation=True))
+        for option in ("--format=env", "--format=json", "--explain", "--snapshot"):
+            main([option])
+    """
+    env = {"AI_AGENT": "claude-code", "AGENT_TELEMETRY_CONVERSATION": value}
+    done = run(sys.executable, "-c", textwrap.dedent(code), env=env)
+    assert "AI_AGENT=claude-code" in done.stdout
+    assert "canary" not in (done.stdout + done.stderr).lower()
 
 
 def test_the_cases_hold_canaries():

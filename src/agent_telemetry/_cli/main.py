@@ -18,7 +18,7 @@ from . import render
 from .snapshot import WARNING, package_version, snapshot
 
 # These formats feed other programs, so they exit 0 with or without an agent.
-_FEEDS = {"otel": render.otel_attributes, "headers": render.headers}
+_FEEDS = {"otel": render.otel_attributes, "headers": render.headers, "env": render.env_lines}
 
 _CANNOT_WRITE = 74  # EX_IOERR in sysexits.h.
 _CLOSED_PIPE = 141  # What a shell reports for a command that SIGPIPE ended.
@@ -144,7 +144,10 @@ def _parser() -> argparse.ArgumentParser:
     output.add_argument(
         "--format",
         choices=["text", "json", *_FEEDS],
-        help="otel is a value for OTEL_RESOURCE_ATTRIBUTES, and headers is for `curl -H @-`",
+        help=(
+            "otel is a value for OTEL_RESOURCE_ATTRIBUTES, headers is for `curl -H @-`, "
+            "and env carries the answer into a container or over ssh"
+        ),
     )
     output.add_argument(
         "--check", metavar="NAME", help="print nothing; exit 0 under that agent, or under `any`"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
+from .._detection.conversation import CARRIED_VARIABLE, conversation_id
 from .._detection.decision.declarations import forces_no_agent
 from .._detection.decision.evidence import Clue
 from .._detection.decision.markers import variable_of
@@ -40,6 +41,21 @@ def otel_attributes(found: Detection) -> str:
 
 def headers(found: Detection) -> str:
     return "\n".join(f"{name}: {value}" for name, value in client_headers(found).items())
+
+
+def env_lines(found: Detection) -> str:
+    """Format this process's answer as `NAME=value` lines, which a shell need not quote.
+
+    An agent of low confidence is left out, since `AI_AGENT` is a high claim on the other side.
+    """
+    lines = []
+    if found and found.confidence != "low":
+        lines.append(f"AI_AGENT={found.agent}/{found.version or ''}/{found.mode or ''}".rstrip("/"))
+        if conversation := conversation_id():
+            lines.append(f"{CARRIED_VARIABLE}={found.agent}/{conversation}")
+    if found.do_not_track:
+        lines.append("DO_NOT_TRACK=1")
+    return "\n".join(lines)
 
 
 def explanation(verdict: Verdict) -> str:

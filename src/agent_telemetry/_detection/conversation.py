@@ -4,14 +4,19 @@ import os
 from collections.abc import Callable
 
 from .._guard import guard
+from .._records import OTHER
 from .._text import is_set
 from . import state
+
+# `agent-telemetry --format env` carries a conversation across a boundary here, as `name/hash`.
+CARRIED_VARIABLE = "AGENT_TELEMETRY_CONVERSATION"
 
 
 def conversation_id() -> str | None:
     """An id that the commands of one conversation with the current agent share.
 
     It is a hash of the agent's own id, or else of its process, which groups one launch of it.
+    With neither, as in a container, it is the id that `agent-telemetry --format env` carried in.
 
     Returns:
         16 hex digits. None with no agent, with nothing to hash, or under `DO_NOT_TRACK`.
@@ -20,7 +25,7 @@ def conversation_id() -> str | None:
 
 
 def declared_conversation_id() -> str | None:
-    """Return the hash of the agent's own conversation id, or None if the agent sets no id.
+    """Return the hash of the agent's own conversation id, or else a carried id, or else None.
 
     Unlike `conversation_id`, this never falls back on the agent's process. An id made from a
     process would match no id that the agent itself sends.
@@ -43,7 +48,7 @@ def _conversation(fallback: Callable[[], str | None]) -> str | None:
     if newest := state.overrides[-1:]:
         return newest[0].conversation
     with guard("making the conversation's id"):
-        return _hashed_own_id(found.agent, fallback)
+        return _hashed_own_id(found.agent, fallback) or _carried_id(found.agent)
     return None
 
 
@@ -55,6 +60,19 @@ def _hashed_own_id(agent: str, fallback: Callable[[], str | None]) -> str | None
     values = map(os.environ.get, state.registry.entry(agent).conversation_env)
     raw_id = next(filter(is_set, values), None) or fallback()
     return None if raw_id is None else hashed_id(agent, raw_id)
+
+
+def _carried_id(agent: str) -> str | None:
+    """Return the id that was carried in for this agent, or None if there is no well-formed id.
+
+    An agent that has a process here started on this side, so it has another conversation. `other`
+    stands for any unregistered agent, so that name cannot show whose conversation was carried.
+    """
+    if state.agent_is_ancestor or agent == OTHER:
+        return None
+    name, _, hashed = os.environ.get(CARRIED_VARIABLE, "").strip().partition("/")
+    is_hash = len(hashed) == 16 and not hashed.strip("0123456789abcdef")
+    return hashed if name == agent and is_hash else None
 
 
 def _launch_id() -> str | None:

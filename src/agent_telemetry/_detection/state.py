@@ -27,6 +27,7 @@ class Override(Record):
 registry = Registry(AGENTS)
 detected = Detection()  # What the machine showed.
 agent_pid: int | None = None  # The detected agent's process id, if the agent is an ancestor.
+agent_is_ancestor = False  # Also true for an agent's shared service, which gives no `agent_pid`.
 overrides: list[Override] = []  # One for each open `testing.override` block.
 active = detected  # The newest override, or else `detected`. Every log call reads it.
 _opted_out = (active, active._replace(do_not_track=True))  # A cache for `current()`.
@@ -34,10 +35,11 @@ _opted_out = (active, active._replace(do_not_track=True))  # A cache for `curren
 
 def detect_afresh() -> None:
     """Examine this process, and keep the result for `current()`."""
-    global detected, agent_pid
+    global detected, agent_pid, agent_is_ancestor
     with guard("detecting"):
         verdict = examine(registry, "medium")
         detected, agent_pid = verdict.detection, verdict.winner.pid if verdict.winner else None
+        agent_is_ancestor = bool(verdict.winner and verdict.winner.programs)
     refresh_active()
 
 

@@ -104,13 +104,18 @@ def lower_markers_leaked_to_a_terminal(evidence: Evidence) -> Evidence:
 
     Some agents never give a command a terminal. If there is a terminal and such an agent is not an
     ancestor, its markers were only inherited, as through tmux.
+
+    `AI_AGENT` alone still counts. A leak brings the agent's other variables too, so a lone
+    `AI_AGENT` was passed on purpose, as into `docker run -t`.
     """
     if not _has_terminal(evidence):
         return evidence
+    marked = firm_agents([clue for clue in evidence.clues if clue.signal != "AI_AGENT"])
     leaked = {
         agent.name
         for agent in map(evidence.registry.entry, firm_agents(evidence.clues))
         if agent.never_gives_terminal
+        and (agent.name in marked or agent.built_on in marked)
         and (agent.built_on or agent.name) not in evidence.agents_in_tree()
     }
     return evidence.lower(
