@@ -83,6 +83,8 @@ def same_whoever_runs_it(monkeypatch):
     monkeypatch.setattr(state, "detected", found)
     monkeypatch.setattr(state, "active", found)
     monkeypatch.setattr(state, "agent_pid", None)
+    monkeypatch.setattr(state, "agent_is_ancestor", False)
+    monkeypatch.delenv("AGENT_TELEMETRY_CONVERSATION", raising=False)
     for name in state.registry.entry(found.agent).conversation_env:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(logging.root, "filters", [])

@@ -29,6 +29,11 @@ def is_slug(text: str) -> bool:
     return 0 < len(text) <= 64 and not text.strip(_SLUG_CHARACTERS) and text[0] != "-"
 
 
+def is_conversation_id(text: object) -> bool:
+    """Whether a value is a string of 16 lowercase hex digits."""
+    return isinstance(text, str) and len(text) == 16 and not text.strip("0123456789abcdef")
+
+
 def parse_version(text: str) -> str | None:
     """Return the numbers of a version, such as `1.2.3` for `v1.2.3-beta`, or else None.
 

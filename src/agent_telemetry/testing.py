@@ -5,10 +5,9 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 from typing import Any
 
-from ._callers.caller import is_conversation_id
 from ._detection import state
 from ._records import MODES, OTHER, RANK, Claim, Detection, operator_of
-from ._text import parse_version
+from ._text import is_conversation_id, parse_version
 
 __all__ = ["override"]
 

@@ -233,6 +233,7 @@ def test_the_function_keeps_its_signature_and_pickles_by_name(main):
 
 
 def test_a_type_checker_keeps_the_functions_type(tmp_path):
+    pytest.importorskip("mypy")
     lines = ["import agent_telemetry as at", "from agent_telemetry.otel import trace_run"]
     lines += ["@at.track_run('a', emit=print)", "@trace_run('a')"]
     lines += ["def main(words: list[str]) -> int: return 0", "reveal_type(main)"]

@@ -3,6 +3,7 @@
 from contextvars import ContextVar, Token
 
 from .._records import PublicRecord
+from .._text import is_conversation_id
 
 OPERATORS = ("ci", "agent", "interactive", "automated_unattributed", "uninstrumented")
 
@@ -42,11 +43,6 @@ def in_conversation(caller: Caller, text: object) -> Caller:
     copy = object.__new__(Caller)
     vars(copy).update(vars(caller), conversation=text)
     return copy
-
-
-def is_conversation_id(text: object) -> bool:
-    """Tell whether a value is a string of 16 lowercase hex digits."""
-    return isinstance(text, str) and len(text) == 16 and not text.strip("0123456789abcdef")
 
 
 class Binding:

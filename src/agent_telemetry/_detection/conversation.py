@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from .._guard import guard
 from .._records import OTHER
-from .._text import is_set
+from .._text import is_conversation_id, is_set
 from . import state
 
 # `agent-telemetry --format env` carries a conversation across a boundary here, as `name/hash`.
@@ -71,8 +71,7 @@ def _carried_id(agent: str) -> str | None:
     if state.agent_is_ancestor or agent == OTHER:
         return None
     name, _, hashed = os.environ.get(CARRIED_VARIABLE, "").strip().partition("/")
-    is_hash = len(hashed) == 16 and not hashed.strip("0123456789abcdef")
-    return hashed if name == agent and is_hash else None
+    return hashed if name == agent and is_conversation_id(hashed) else None
 
 
 def _launch_id() -> str | None:
