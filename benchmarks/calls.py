@@ -2,8 +2,11 @@
 
 import asyncio
 import functools
+import importlib
 import io
 import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -32,6 +35,8 @@ HEADERS = [
 
 def rows() -> Iterator[Row]:
     yield _structlog()
+    # `auto` changes its whole process, so it gets a process of its own.
+    yield tuple(subprocess.check_output([sys.executable, __file__], text=True).strip().split("|"))
     yield _fastapi("A FastAPI request with the middleware and counter", lambda: [])
     yield _fastapi("The same, with a new conversation in each", _new_conversation)
 
@@ -40,24 +45,40 @@ def _new_conversation() -> list[tuple[bytes, bytes]]:
     return [(b"fly-client-conversation", os.urandom(8).hex().encode())]
 
 
+def _event(first: list[Any], bound: dict[str, str]) -> float:
+    """The seconds that one event takes, with these processors first and these fields bound."""
+    processors = [
+        *first,
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+        structlog.processors.JSONRenderer(),
+    ]
+    logger = structlog.wrap_logger(structlog.WriteLogger(io.StringIO()), processors).bind(**bound)
+    return per_call(lambda: logger.info("deployed", app="shop"), 400)
+
+
 def _structlog() -> Row:
     """Compare an event that `AgentProcessor` labels with one that has the same fields bound."""
-
-    def contender(first: list[Any], bound: dict[str, str]) -> float:
-        processors = [
-            *first,
-            structlog.processors.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso"),
-            structlog.processors.JSONRenderer(),
-        ]
-        logger = structlog.wrap_logger(structlog.WriteLogger(io.StringIO()), processors).bind(
-            **bound
-        )
-        return per_call(lambda: logger.info("deployed", app="shop"), 400)
-
-    ours = functools.partial(contender, [AgentProcessor()], {})
-    samples = interleave({"ours": ours, "bound": lambda: contender([], log_fields())}, ROUNDS)
+    ours = functools.partial(_event, [AgentProcessor()], {})
+    samples = interleave({"ours": ours, "bound": lambda: _event([], log_fields())}, ROUNDS)
     return compare("A structlog event, as JSON", "five bound fields", *samples.values())
+
+
+def _structlog_under_auto() -> Row:
+    """Compare an event that `auto` labels with one that has the same fields bound, and no hook."""
+    plain = structlog.BoundLoggerBase._process_event
+    importlib.import_module("agent_telemetry.auto")
+    hooked = structlog.BoundLoggerBase._process_event
+
+    def contender(method: Any, bound: dict[str, str]) -> float:
+        structlog.BoundLoggerBase._process_event = method
+        return _event([], bound)
+
+    samples = interleave(
+        {"ours": lambda: contender(hooked, {}), "bound": lambda: contender(plain, log_fields())},
+        ROUNDS,
+    )
+    return compare("A structlog event under `auto`", "five bound fields", *samples.values())
 
 
 def _fastapi(work: str, more_headers: Callable[[], list[tuple[bytes, bytes]]]) -> Row:
@@ -93,3 +114,7 @@ def _fastapi(work: str, more_headers: Callable[[], list[tuple[bytes, bytes]]]) -
         ROUNDS,
     )
     return compare(work, "a bare one", *samples.values())
+
+
+if __name__ == "__main__":
+    print(*_structlog_under_auto(), sep="|")

@@ -16,6 +16,7 @@ import agent_telemetry
 
 OURS = "import agent_telemetry"
 FIRST_USE = "from agent_telemetry import AgentFilter; logging.root.addFilter(AgentFilter())"
+AUTO = "import agent_telemetry.auto"
 PEERS = {
     "agent-detector": "import agent_detector; agent_detector.detect_agent()",
     "detect-agent": "import detect_agent; detect_agent.determine_agent()",
@@ -57,6 +58,7 @@ def rows() -> Iterator[Row]:
             fastest = min(PEERS, key=lambda peer: statistics.median(samples[peer]))
             yield compare(work, f"the fastest peer, {fastest}", samples["ours"], samples[fastest])
 
+        yield _auto(run)
         yield _track_run(run)
 
         sizes = {name: run(WEIGHED.format(code)) / 1000 for name, code in PEERS.items()}
@@ -68,6 +70,17 @@ def rows() -> Iterator[Row]:
             f"{sizes[lightest]:.0f} KB",
             f"{ours_kb / sizes[lightest]:.2f}",
         )
+
+
+def _auto(run: Callable[[str], float]) -> Row:
+    """Compare the import of `auto` with the set-up of a root filter, which it replaces."""
+    runs = {
+        code: functools.partial(run, f"import logging; {TIMED.format(code)}")
+        for code in (AUTO, FIRST_USE)
+    }
+    samples = interleave(runs, rounds=80)
+    work = "Import of `auto`, in a host with logging"
+    return compare(work, "our import and `AgentFilter()`", *samples.values())
 
 
 def _track_run(run: Callable[[str], float]) -> Row:

@@ -102,6 +102,7 @@ def program(listed, env):
                 response=response,
                 spans=[each for each in found if "span" in each],
                 records=[each["record"] for each in found if "record" in each],
+                events=[each["structlog"] for each in found if "structlog" in each],
             )
 
         yield SimpleNamespace(get=get, visit=visit, log=server.log)
@@ -151,20 +152,18 @@ def outline(visit):
 
 @pytest.mark.parametrize("action", ["plain", "fail", "stream"])
 @pytest.mark.parametrize("app", APPS)
-def test_spans_and_records_name_the_caller_and_all_else_is_the_same(
-    app, action, on, off, without_us
-):
+def test_spans_and_logs_name_the_caller_and_all_else_is_the_same(app, action, on, off, without_us):
     ours, idle, bare = (each.visit(app, action, CODEX) for each in (on, off, without_us))
     assert outline(ours) == outline(idle) == outline(bare)
     assert bare.response.status_code == (500 if action == "fail" else 200)
     assert not any(map(caller_on, idle.spans))
-    assert not any(idle.records)
+    assert not any(idle.records + idle.events)
     assert ours.spans
     for span in ours.spans:
         assert caller_on(span) == CODEX_ON_SPANS
-    assert ours.records or action == "stream"  # Django streams after its span has ended.
-    for record in ours.records:
-        assert record == caller_keys("codex", "agent", CONVERSATION)
+    assert (ours.records and ours.events) or action == "stream"  # Django streams after its span.
+    for keys in ours.records + ours.events:
+        assert keys == caller_keys("codex", "agent", CONVERSATION)
 
 
 def test_fastapis_own_spans_name_the_caller_when_it_has_no_instrumentor(listed):
@@ -223,7 +222,7 @@ def test_the_programs_own_middleware_wins_and_counts_once(app, action, own):
 
     before = counted()
     visit = own.visit(app, action, CODEX | headers_of("goose", prefix="Acme"))
-    assert visit.records == [caller_keys("goose", "agent", "unknown")]
+    assert visit.records == visit.events == [caller_keys("goose", "agent", "unknown")]
     if app == "flask-bridged-inner":  # The bridge has read the body before the middleware runs.
         visit.spans = [span for span in visit.spans if "http receive" not in span["span"]]
     named = [caller for span in visit.spans if (caller := caller_on(span))]

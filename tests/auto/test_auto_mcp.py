@@ -71,7 +71,8 @@ def test_on_stdio_the_caller_is_named_and_all_else_is_the_same(kind, tmp_path):
     assert answers[1]["result"]["content"][0]["text"] == "done"
     assert sorted(each.get("span", "") for each in ours) == sorted(e.get("span", "") for e in bare)
     records = [each["record"] for each in ours if "record" in each]
-    assert records == [caller_keys("codex", "agent", "unknown")]
+    events = [each["structlog"] for each in ours if "structlog" in each]
+    assert records == events == [caller_keys("codex", "agent", "unknown")]
     names = [caller_on(span).get("name") for span in spans_of_the_call(ours)]
     assert names == ["codex"] * len(names)
     assert len(names) >= 1 + SDK2

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 from auto_support import BASE, LAUNCH, ON, needs_exec
-from support import python, run
+from support import CLAUDE, python, run
 
 from _agent_telemetry_start import _is_set
 from agent_telemetry._text import FALSE_WORDS, is_set
@@ -25,8 +25,29 @@ def test_no_framework_or_client_is_imported():
 
 
 def test_a_second_start_adds_nothing():
-    code = f"{START}entry.start(); import logging; print(len(logging.root.filters))"
-    assert python(code, env=ON) == "1"
+    code = """
+        import logging
+        def hooks(): return [*sys.meta_path, logging.Logger.makeRecord]
+        before = hooks()
+        entry.start()
+        print(hooks() == before, logging.root.filters)
+    """
+    assert python(START + textwrap.dedent(code), env=ON) == "True []"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_with_auto_the_logs_name_both_the_agent_and_the_caller(order):
+    code = """
+        import logging, structlog
+        from agent_telemetry.http import Caller, bind_caller
+        log = structlog.wrap_logger(structlog.ReturnLogger(), [lambda *given: ([given[2]], {})])
+        with bind_caller(Caller("codex", "agent")):
+            for keys in (log.info("paid"), vars(logging.root.makeRecord("", 1, "", 1, "", (), ()))):
+                print(keys["ai_agent_name"], keys["ai_agent_caller_name"])
+    """
+    start = "".join([START, "import agent_telemetry.auto\n"][::order])
+    shown = python(start + textwrap.dedent(code), env=ON | CLAUDE)
+    assert shown.splitlines() == ["claude-code codex"] * 2
 
 
 @needs_exec

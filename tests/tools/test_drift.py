@@ -307,6 +307,31 @@ def test_a_library_is_tested_at_its_newest_release_and_at_the_newest_of_a_series
     assert "mend src/hooks" in remedy
 
 
+def test_a_librarys_own_tests_run_in_its_sdist(registry, drift):
+    registry.publish_peer("1.0")
+    stem = "client_signals-1.0"
+    # The backend has only the step that pip needs for a download, and takes it from the wheel.
+    backend = (
+        "def prepare_metadata_for_build_wheel(folder, config_settings=None):\n"
+        f"    import shutil; shutil.unpack_archive('{stem}.zip', folder)\n"
+        f"    return '{stem}.dist-info'"
+    )
+    build = "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']"
+    files = {"pyproject.toml": build, "backend.py": backend, "suite.py": "assert 0, 'its own'"}
+    for name, text in files.items():
+        registry.write(f"{stem}/{name}", text)
+    with tarfile.open(registry.folder / f"{stem}.tar.gz", "w:gz") as archive:
+        archive.add(registry.folder / stem, stem)
+        archive.add(registry.folder / f"{stem}-py3-none-any.whl", f"{stem}/{stem}.zip")
+    registry.write(f"{PEER.package}/index.html", f'<a href="/{stem}.tar.gz">sdist</a>', "a")
+    library = libraries.Library(PEER.package, [], ["suite.py"], "src/hooks", in_sdist=True)
+    libraries.LIBRARIES.append(library)
+    code, output = drift("--libraries")
+    assert code == 1
+    assert "AssertionError: its own" in output
+    assert "run `python suite.py` in its unpacked sdist" in output
+
+
 def test_a_series_with_no_release_is_a_finding(registry, drift):
     registry.publish_peer("2.0")
     libraries.LIBRARIES.append(libraries.Library(PEER.package, [], [], "src/hooks", series="1."))

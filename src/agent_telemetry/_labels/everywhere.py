@@ -1,5 +1,7 @@
 """Labels logs and resources with no set-up by the program, as `agent_telemetry.auto` does."""
 
+import functools
+
 from .._import_hook import ImportHook
 from .._records import Any
 from . import make_record
@@ -17,13 +19,16 @@ _PROVIDER_MODULES = {
 
 def label_logs(options: LogOptions | None = None) -> None:
     """Put the default keys, or those of `options`, on every log record and structlog event."""
-    is_first = not make_record.automatic.options
     make_record.add_automatic_keys(options or LogOptions(LOG_PREFIX, None, None))
-    if is_first:
-        hooks = {"structlog._base": _hook_loggers, "structlog.stdlib": _hook_formatter}
-        ImportHook(hooks).install()
+    _watch_for_structlog()
 
 
+@functools.cache  # One import hook is enough, however often this is called.
+def _watch_for_structlog() -> None:
+    ImportHook({"structlog._base": _hook_loggers, "structlog.stdlib": _hook_formatter}).install()
+
+
+@functools.cache
 def label_resources() -> None:
     """Put the agent on the resource of every OpenTelemetry provider."""
     ImportHook(dict.fromkeys(_PROVIDER_MODULES, _hook_provider)).install()

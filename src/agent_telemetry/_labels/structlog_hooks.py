@@ -6,14 +6,29 @@ some. We wrap the two methods that run a chain instead. If either has changed, w
 
 import copy
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from types import FunctionType
 from typing import Any
 
 from .._guard import guard
 from . import make_record
 
-_RENDERERS = {"ConsoleRenderer", "JSONRenderer", "KeyValueRenderer", "LogfmtRenderer"}
+_ROLES = {
+    "structlog.dev.ConsoleRenderer": "renderer",
+    "structlog.processors.JSONRenderer": "renderer",
+    "structlog.processors.KeyValueRenderer": "renderer",
+    "structlog.processors.LogfmtRenderer": "renderer",
+    "structlog.stdlib.ExtraAdder": "adder",
+    "structlog.testing.LogCapture": "capture",
+    "agent_telemetry.structlog.AgentProcessor": "labeller",
+}
+# A chain that ends in one of these functions turns its event into a `logging` record. The keys are
+# left to that record, so that the program's filters and formatters can still set them.
+_HAND_OVER_TO_LOGGING = {
+    "render_to_log_args_and_kwargs",
+    "render_to_log_kwargs",
+    "wrap_for_formatter",
+}
 
 
 def hook_loggers(logger_class: Any) -> None:
@@ -76,8 +91,7 @@ class _StandIn:
 def _logger_with_our_processor(logger: Any) -> Any:
     try:
         chain = logger._processors
-        # A ProcessorFormatter finishes such an event, and its chain may set our keys too.
-        if chain and getattr(chain[-1], "__name__", None) != "wrap_for_formatter":
+        if chain and getattr(chain[-1], "__name__", None) not in _HAND_OVER_TO_LOGGING:
             return _StandIn(logger, _with_processor(chain, _add_automatic_keys))
     except Exception as error:
         guard.absorb(error, "labelling a structlog event")
@@ -87,34 +101,68 @@ def _logger_with_our_processor(logger: Any) -> Any:
 def _formatter_with_our_processor(formatter: Any, record: Any) -> Any:
     try:
         # The record got its keys as it was logged, perhaps in another thread or process.
-        keys = make_record.automatic.values().keys() & vars(record).keys()
-        values = {key: value for key, value in vars(record).items() if key in keys}
+        carried = vars(record)
+        values = {key: carried[key] for key in make_record.automatic.values() if key in carried}
+        chain = _with_processor(formatter.processors, functools.partial(_add, values))
         twin = copy.copy(formatter)
-        twin.processors = _with_processor(formatter.processors, functools.partial(_add, values))
+        vars(twin).update(
+            processors=_with_tamed_adders(chain, record),
+            foreign_pre_chain=_with_tamed_adders(formatter.foreign_pre_chain or (), record),
+        )
         return twin
     except Exception as error:
         guard.absorb(error, "labelling a structlog event")
     return formatter
 
 
-def _with_processor(chain: Sequence[Any], ours: Callable[..., Any]) -> Sequence[Any]:
-    """The chain with our processor before structlog's first renderer, or before the last one.
+def _with_processor(chain: Sequence[Any], ours: Callable[..., Any]) -> list[Any]:
+    """The chain with our processor before structlog's first renderer, or before the last processor.
 
     Ours comes late and only fills gaps, so that the program's own processors win. A chain that
     captures events for a test stays as it is.
     """
-    roles = list(map(_role_of, map(type, chain)))
+    processors, roles = list(chain), list(map(_role_of, map(type, chain)))
     if "capture" in roles or not roles:
-        return chain
-    place = roles.index("renderer") if "renderer" in roles else len(roles) - 1
-    return [*chain[:place], ours, *chain[place:]]
+        return processors
+    if "renderer" in roles:
+        processors.insert(roles.index("renderer"), ours)
+    elif roles[-1] == "labeller":  # An AgentProcessor only fills gaps too, so it must run first.
+        processors.append(ours)
+    else:
+        processors.insert(-1, ours)
+    return processors
 
 
 @functools.lru_cache(maxsize=256)
 def _role_of(kind: Any) -> str | None:
-    """`capture` or `renderer` for those classes of structlog and their subclasses."""
-    names = {each.__name__ for each in kind.__mro__ if each.__module__.startswith("structlog.")}
-    return "capture" if "LogCapture" in names else "renderer" if names & _RENDERERS else None
+    """The role that `_ROLES` gives to a processor's class, or to a base of that class."""
+    names = (f"{each.__module__}.{each.__name__}" for each in kind.__mro__)
+    return next((_ROLES[name] for name in names if name in _ROLES), None)
+
+
+def _with_tamed_adders(chain: Sequence[Any], record: Any) -> list[Any]:
+    """The chain, in which no ExtraAdder copies the record's automatic keys to the event.
+
+    The copies would replace values that the program has set. Our processor adds the keys later.
+    """
+    return [
+        functools.partial(_run_without_setting, make_record.automatic_values(record), each)
+        if _role_of(type(each)) == "adder"
+        else each
+        for each in chain
+    ]
+
+
+def _run_without_setting(
+    keys: Collection[str], processor: Any, logger: object, method_name: str, event: Any
+) -> Any:
+    """Run a processor, and undo whatever it does to these keys of the event."""
+    before = {key: event[key] for key in keys if key in event}
+    event = processor(logger, method_name, event)
+    for key in keys:
+        event.pop(key, None)
+    event.update(before)
+    return event
 
 
 def _add_automatic_keys(logger: object, method_name: str, event: Any) -> Any:
