@@ -147,9 +147,9 @@ def _with_tamed_adders(chain: Sequence[Any], record: Any) -> list[Any]:
     """
     return [
         functools.partial(_run_without_setting, make_record.automatic_values(record), each)
-        if _role_of(type(each)) == "adder"
+        if role == "adder"
         else each
-        for each in chain
+        for each, role in zip(chain, map(_role_of, map(type, chain)), strict=True)
     ]
 
 
