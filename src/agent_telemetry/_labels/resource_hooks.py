@@ -1,8 +1,10 @@
 """Adds the agent to the resource of each OpenTelemetry provider, without importing the SDK."""
 
+import copy
 import functools
 import inspect
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 from .._guard import guard
@@ -39,26 +41,42 @@ def hook_provider(provider_class: Any) -> None:
     provider_class.__init__ = __init__
     for module, name in _GLOBAL_PROVIDERS:
         if isinstance(provider := getattr(sys.modules.get(module), name, None), provider_class):
-            _label_in_place(provider)
+            _label_earlier_provider(provider)
 
 
 def _labelled(resource: Any) -> Any:
-    """A resource with the keys of ours that it lacks. None stands for the SDK's default."""
+    """Return a copy of the resource with our missing keys, or the resource if it needs none.
+
+    None stands for the SDK's default resource.
+    """
     resource_class = sys.modules["opentelemetry.sdk.resources"].Resource
     if resource is None:
         resource = resource_class.create({})
     with guard("labelling a resource"):
-        if not isinstance(resource, resource_class):
-            return resource
-        if not names_another_agent(resource.attributes.get(f"{RESOURCE_PREFIX}name"), None):
-            return resource_class(resource_values(None)).merge(resource)
+        if isinstance(resource, resource_class) and (missing := _missing_from(resource.attributes)):
+            labelled = copy.copy(resource)  # Unlike `merge`, a copy keeps the program's subclass.
+            labelled._attributes = resource_class({**resource.attributes, **missing})._attributes
+            return labelled
     return resource
 
 
-def _label_in_place(provider: Any) -> None:
-    """Label the resource of a provider that exists already, whose tracers share that object."""
-    holder = getattr(provider, "_sdk_config", provider)  # A meter provider's is one step away.
-    resource: Any = getattr(holder, "resource", None)
-    # The empty resource is one object for the whole process, and must stay empty.
-    if hasattr(resource, "_attributes") and resource is not type(resource).get_empty():
-        resource._attributes = _labelled(resource)._attributes
+def _missing_from(theirs: Mapping[str, object]) -> dict[str, str | bool]:
+    """Return our attributes that the program has not set, or none if it names another agent."""
+    if names_another_agent(theirs.get(f"{RESOURCE_PREFIX}name"), None):
+        return {}
+    return {key: value for key, value in resource_values(None).items() if key not in theirs}
+
+
+def _label_earlier_provider(provider: Any) -> None:
+    """Give a labelled resource to a provider that exists already, and to its tracers or loggers.
+
+    The old resource is replaced and not changed, since the program may use it elsewhere.
+    """
+    holders = (
+        getattr(provider, "_sdk_config", provider),  # A meter provider keeps its resource there.
+        *getattr(provider, "_tracers", {}).values(),
+        *getattr(provider, "_active_loggers", ()),
+    )
+    for holder in holders:
+        for name in vars(holder).keys() & {"resource", "_resource"}:
+            setattr(holder, name, _labelled(getattr(holder, name)))
