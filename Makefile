@@ -118,7 +118,11 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 	$(call environment,"ddapm-test-agent>=1.60")
 
 # The recipe for OpenTelemetry's logs needs a newer SDK than the distribution in $(VENV) allows.
-.venv-otel-newest/ready: pyproject.toml
+# Logfire gets an inner environment: it needs an older SDK, and in $(VENV) its plugins would load
+# into every test that uses pytest or pydantic.
+.venv-otel-newest/ready: pyproject.toml Makefile | $(UV)
+	$(PYTHON) -m venv --without-pip $(@D)/logfire
+	$(UV) pip install --quiet --python $(@D)/logfire --editable . "logfire>=6.2"
 	$(call environment,--editable . "opentelemetry-sdk>=1.46.2" "opentelemetry-instrumentation-logging>=0.67b2")
 
 # An OTLP collector, which only `make test-backends` needs.

@@ -11,7 +11,7 @@ hooks: [tools/site_hooks.py]
 
 nav:
   - index.md
-  - Guides: [guides/logs.md, guides/cli.md, guides/servers.md]
+  - Guides: [guides/logs.md, guides/cli.md, guides/adapt.md, guides/servers.md]
   - How to:
       - outputs.md
       - recipes.md

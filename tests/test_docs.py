@@ -34,10 +34,20 @@ STRICT = {
 }
 # The tests' own environment is a release behind, to match OpenTelemetry's instrumentations.
 NEWEST_OTEL = ROOT / ".venv-otel-newest/bin/python"
-needs_newest_otel = pytest.mark.skipif(
-    sys.platform == "win32" or not NEWEST_OTEL.exists(),
-    reason="`make test` installs the newest OpenTelemetry",
-)
+# A block that holds one of these texts runs in another environment. The Makefile says why.
+OTHER_PYTHONS = {
+    "opentelemetry.sdk.logs": NEWEST_OTEL,
+    "import logfire": ROOT / ".venv-otel-newest/logfire/bin/python",
+}
+
+
+def needs(python):
+    is_missing = sys.platform == "win32" or not python.exists()
+    return pytest.mark.skipif(is_missing, reason="`make test` makes this environment")
+
+
+def other_python(code):
+    return next((python for text, python in OTHER_PYTHONS.items() if text in code), None)
 
 
 def blocks(page):
@@ -46,7 +56,8 @@ def blocks(page):
 
 def uses_another_library(code):
     imported = set(re.findall(r"^(?:from|import) (\w+)", code, re.MULTILINE))
-    return bool(imported - sys.stdlib_module_names - {"agent_telemetry"})
+    others = imported - sys.stdlib_module_names - {"agent_telemetry"}
+    return bool(others) or "opentelemetry-instrument " in code
 
 
 def branches_on_a_terminal(page, index):
@@ -62,7 +73,7 @@ def runnable(page):
         if language == "sh" and output:
             marks = [not_on_windows("the block is for a POSIX shell")]
         elif language == "python" and (output or not is_run_next):
-            marks = [needs_newest_otel] if "opentelemetry.sdk.logs" in code else []
+            marks = [needs(python)] if (python := other_python(code)) else []
         else:
             continue
         if page.name != "README.md" and uses_another_library(code):
@@ -123,7 +134,7 @@ def prepare(page, index, tmp_path, backend):
         command = ["sh", "-ec", code]
     else:
         (tmp_path / "block.py").write_text(code, "utf-8")
-        command = [NEWEST_OTEL if "opentelemetry.sdk.logs" in code else sys.executable, "block.py"]
+        command = [other_python(code) or sys.executable, "block.py"]
     return command, expected
 
 
@@ -143,7 +154,7 @@ def test_block(page, index, tmp_path, backend, env):
     assert doctest.OutputChecker().check_output(expected, output, doctest.ELLIPSIS), output
 
 
-@needs_newest_otel
+@needs(NEWEST_OTEL)
 def test_nothing_imports_what_the_newest_opentelemetry_deprecates():
     files = [*PAGES, *ROOT.glob("docs/guides/*.md"), *ROOT.glob("examples/**/*.py")]
     api_or_sdk = re.compile(r"^from opentelemetry(?!\.exporter|\.instrumentation).*", re.MULTILINE)

@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import sys
 
 import pytest
 from support import (
@@ -42,6 +43,23 @@ def test_a_guide_reaches_its_answer(page, reader, tmp_path):
             )
             answers += 1
     assert answers
+
+
+def test_the_adapted_cli_prompts_and_spins_only_for_a_person(tmp_path):
+    (_, code, _), *_ = blocks(ROOT / "docs/guides/adapt.md")
+    (tmp_path / "deploy.py").write_text(code, "utf-8")
+    command = [sys.executable, tmp_path / "deploy.py"]
+
+    for_a_person = at_a_terminal(*command, env={"TERM": "xterm"}, typed=b"us\n")
+    assert re.search("Region: .*Deploying.*deployed to us", for_a_person, re.DOTALL)
+
+    agent = {"TERM": "xterm", "AGENT_TELEMETRY_AGENT": "codex"}
+    assert "pass --region" in at_a_terminal(*command, env=agent, status=2)
+    assert at_a_terminal(*command, "--region=us", env=agent) == "deployed to us\r\n"
+
+    piped = at_a_terminal("sh", "-c", '"$@" --region=us >out', "sh", *command, cwd=tmp_path)
+    assert "deployed" not in piped
+    assert (tmp_path / "out").read_text() == "deployed to us\n"
 
 
 def check_that_each_worker_reports_all_requests(server, path, metrics_path):
