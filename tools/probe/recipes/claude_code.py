@@ -72,7 +72,7 @@ ACP = replace(
     over_acp(CLI, "$PREFIX/bin/claude-agent-acp"),
     carrier="acp",
     package="@agentclientprotocol/claude-agent-acp",
-    version="0.101.0",
+    version="0.117.1",
     carried=_CARRIED_IN_NPM,
     # This mode asks the editor. The usual mode asks a classifier, which our model cannot play.
     files=CLI.files | {".claude/settings.json": {"permissions": {"defaultMode": "default"}}},

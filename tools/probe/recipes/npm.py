@@ -305,7 +305,7 @@ RECIPES = [
         "letta-code",
         "npm",
         "@letta-ai/letta-code",
-        "0.25.9",
+        "0.34.98",
         [
             *("letta", "--backend", "local", "--new-agent", "-m", "lmstudio/mock-model"),
             *("--yolo", "-p", "$PROMPT"),

@@ -233,7 +233,7 @@ RECIPES = [
         "nanobot",
         "pypi",
         "nanobot-ai",
-        "0.3.5",
+        "0.5.0",
         ["nanobot", "agent", "-m", "$PROMPT"],
         {"exec": {"command": "$COMMAND"}},
         files={
@@ -248,6 +248,8 @@ RECIPES = [
                 "providers": {"custom": {"apiKey": "$KEY", "apiBase": "$URL/v1"}},
             }
         },
+        env=TIKTOKEN_OFFLINE,
+        beside=["litellm"],  # Only for its copy of tiktoken's tables.
     ),
     Recipe(
         "openharness",
