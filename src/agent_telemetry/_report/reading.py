@@ -11,91 +11,15 @@ from typing import NamedTuple
 
 import duckdb
 
+from . import readers
 from .database import Database, query_text
 from .errors import FORMS, ReportError
 from .files import Source
-
-KEYS = (
-    *("event", "event_id", "event_time", "program_version"),
-    *("run_id", "run_program", "run_command", "run_exit_code", "run_duration_ms", "run_help"),
-    *("run_error", "run_cause", "run_outcome", "run_options", "run_mistake", "run_mistake_name"),
-    *("tool_name", "tool_outcome", "tool_duration_ms", "tool_mistake", "tool_mistake_name"),
-    *("ai_agent_name", "ai_agent_operator", "ai_agent_conversation"),
-    *("ai_agent_caller_name", "ai_agent_caller_operator", "ai_agent_caller_conversation"),
-)
-"""The keys that the report reads. All are read as text, or the version 1.10 would become 1.1."""
 
 Kinds = Counter[str | None]
 """How many rows there are of each `kind` in events.sql. None counts the lines with no event."""
 
 
-def _for_each_key(expression: str) -> str:
-    return ", ".join(expression.format(key=key) for key in KEYS)
-
-
-# A table's export has an empty text where the event had no key.
-_FLAT_LINES = f"""
-    SELECT {_for_each_key("nullif({key}, '') AS {key}")}, resourceLogs IS NOT NULL AS is_otlp
-    FROM read_ndjson($path, ignore_errors = true, hive_partitioning = false,
-        columns = {{{_for_each_key("{key}: 'TEXT'")}, resourceLogs: 'STRUCT(schemaUrl TEXT)[]'}})
-"""
-_OTLP_LINES = f"""
-    SELECT {_for_each_key("nullif(vals[list_position(keys, '{key}')], '') AS {key}")},
-        false AS is_otlp
-    FROM (
-        SELECT [a.key FOR a IN record.attributes] AS keys,
-            [coalesce(a.value.stringValue, a.value.intValue, a.value.doubleValue, a.value.boolValue)
-                FOR a IN record.attributes] AS vals
-        FROM (SELECT unnest(scope.logRecords) AS record
-        FROM (SELECT unnest(resource.scopeLogs) AS scope
-        FROM (SELECT unnest(resourceLogs) AS resource
-        FROM read_ndjson($path, ignore_errors = true, hive_partitioning = false, columns = {{
-            resourceLogs: 'STRUCT(scopeLogs STRUCT(logRecords STRUCT(attributes STRUCT(key TEXT,
-                value STRUCT(stringValue TEXT, intValue TEXT, doubleValue TEXT, boolValue TEXT)
-            )[])[])[])[]'}}))))
-    )
-"""
-_OTLP_LINES_WITHOUT_EVENTS = """
-    SELECT count(*)
-    FROM read_ndjson($path, ignore_errors = true, hive_partitioning = false, records = true,
-        columns = {resourceLogs: 'STRUCT(scopeLogs STRUCT(logRecords STRUCT(attributes STRUCT(
-            key TEXT, value STRUCT(stringValue TEXT))[])[])[])[]'})
-    WHERE resourceLogs IS NOT NULL AND NOT list_has_any(
-        ['run_started', 'run_finished', 'tool_finished'],
-        [a.value.stringValue
-            FOR a IN flatten([record.attributes
-            FOR record IN flatten([scope.logRecords
-            FOR scope IN flatten([resource.scopeLogs FOR resource IN resourceLogs])])])
-            IF a.key = 'event'])
-"""
-# The empty row supplies the columns that a table lacks.
-_TABLE = f"""
-    SELECT {_for_each_key("nullif(trim({key}::TEXT), '') AS {key}")}, false AS is_otlp
-    FROM (
-        FROM {{reader}}
-        UNION ALL BY NAME SELECT {_for_each_key("NULL::TEXT AS {key}")} WHERE false
-    )
-"""
-_PARQUET = _TABLE.format(
-    reader="read_parquet($path, binary_as_string = true, hive_partitioning = false)"
-)
-_CSV = _TABLE.format(
-    reader=r"""read_csv($path, auto_detect = false, header = true, columns = $columns,
-        delim = $delimiter, quote = '"', escape = '"', nullstr = ['', '\N'],
-        store_rejects = true, hive_partitioning = false)"""
-)
-_LAYOUT = "SELECT Delimiter, Columns FROM sniff_csv($path, header = true, normalize_names = true)"
-_FIRST_LINE = """
-    FROM read_csv($path, columns = {line: 'TEXT'}, auto_detect = false, header = false, delim = '',
-        quote = '', escape = '', strict_mode = false, ignore_errors = $lenient,
-        max_line_size = 16000000, hive_partitioning = false)
-    LIMIT 1
-"""
-_OPEN_QUOTES = r"""
-    SELECT line FROM reject_errors
-    WHERE error_type = 'UNQUOTED VALUE' AND regexp_matches(csv_line, '\S\s*\n\s*\S')
-    ORDER BY line
-"""
 _NO_EVENT = "no line has the key event, with run_started, run_finished or tool_finished."
 
 
@@ -114,8 +38,7 @@ def read_events(
     database: Database, sources: list[Source], show_file: Callable[[Path], None], scratch: Path
 ) -> Reading:
     """Fill the table `events`, or raise ReportError if a source has no event."""
-    nothing = f"SELECT {_for_each_key('NULL::TEXT AS {key}')}, false AS is_otlp WHERE false"
-    database.execute(f"CREATE TABLE events AS {_typed(nothing)}")
+    database.execute(f"CREATE TABLE events AS {_typed(readers.NO_ROWS)}")
     skipped, without_events = 0, []
     problem_of: dict[Path, str | None] = {}  # By real path, so that each file is read only once.
     for source in sources:
@@ -145,7 +68,7 @@ def _read_file(database: Database, path: Path, scratch: Path) -> int:
     database.begin()  # A file adds all its events or none.
     try:
         if ending == ".parquet":
-            kinds = _insert(database, _PARQUET, path)
+            kinds = _insert(database, readers.PARQUET, path)
         elif ending in (".csv", ".tsv"):
             kinds = _insert_csv(database, path, scratch)
         else:
@@ -185,7 +108,7 @@ def _line_lost_to_a_bom(database: Database, path: Path) -> str:
     """
     if not duckdb.__version__.startswith("1."):
         return ""
-    is_lost = f"SELECT event IS NULL AND NOT is_otlp FROM ({_FLAT_LINES}) LIMIT 1"
+    is_lost = f"SELECT event IS NULL AND NOT is_otlp FROM ({readers.FLAT_LINES}) LIMIT 1"
     if database.execute(is_lost, _naming(path)).fetchall() == [(True,)]:
         # An error on the file's own connection would end that file's transaction.
         with suppress(duckdb.InvalidInputException), database.cursor() as aside:
@@ -195,7 +118,7 @@ def _line_lost_to_a_bom(database: Database, path: Path) -> str:
 
 def _first_line(database: Database, path: Path, *, is_lenient: bool) -> str:
     """A file's first line. A lenient read passes over lines that are not UTF-8."""
-    rows = database.execute(_FIRST_LINE, _naming(path) | {"lenient": is_lenient}).fetchall()
+    rows = database.execute(readers.FIRST_LINE, _naming(path) | {"lenient": is_lenient}).fetchall()
     return "".join(line or "" for (line,) in rows).strip()
 
 
@@ -206,11 +129,11 @@ def _file_of(line: str, scratch: Path) -> Path:
 
 
 def _insert_lines(database: Database, path: Path) -> Kinds:
-    kinds = _insert(database, _FLAT_LINES, path)
+    kinds = _insert(database, readers.FLAT_LINES, path)
     if kinds.pop("otlp", 0):
-        records = _insert(database, _OTLP_LINES, path)
+        records = _insert(database, readers.OTLP_LINES, path)
         if records[None] or not records:  # A line holds many records, and we count lines.
-            counting = database.execute(_OTLP_LINES_WITHOUT_EVENTS, _naming(path))
+            counting = database.execute(readers.OTLP_LINES_WITHOUT_EVENTS, _naming(path))
             [(records[None],)] = counting.fetchall()
         kinds.update(records)
     return kinds
@@ -221,13 +144,13 @@ def _insert_csv(database: Database, path: Path, scratch: Path) -> Kinds:
     if not (header := _first_line(database, path, is_lenient=True)):
         return Kinds()
     # DuckDB finds the layout from the header alone, since one broken row would mislead it.
-    layout = database.execute(_LAYOUT, _naming(_file_of(header, scratch)))
+    layout = database.execute(readers.LAYOUT, _naming(_file_of(header, scratch)))
     [(delimiter, described)] = layout.fetchall()
     # DuckDB puts an underscore before a name that is a word of SQL, such as `event`.
     columns = {re.sub("^_event$", "event", each["name"]): "TEXT" for each in described}
     last = _last_row(database)
-    kinds = _insert(database, _CSV, path, delimiter=delimiter, columns=columns)
-    for (line,) in database.execute(_OPEN_QUOTES).fetchall():
+    kinds = _insert(database, readers.CSV, path, delimiter=delimiter, columns=columns)
+    for (line,) in database.execute(readers.OPEN_QUOTES).fetchall():
         raise _NoEvents(f"a quote in line {line} is not closed, and hides the lines after it.")
     [(broken,)] = database.execute("SELECT count(DISTINCT line) FROM reject_errors").fetchall()
     database.execute("DROP TABLE reject_errors; DROP TABLE reject_scans")
