@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 UV = .venv-uv/bin/uv
+# A variable, since `call` would split its argument at the comma.
+WITH_EVERY_EXTRA = --editable ".[all,report]"
 
 .PHONY: demo check test docs probe lint agents-page bench drift fuzz mutants probe-mcp probe-editor \
 	probe-install test-backends test-lowest test-packagers test-windows
@@ -111,7 +113,7 @@ define environment
 endef
 
 $(VENV)/ready: pyproject.toml requirements/dev.txt
-	$(call environment,--editable ".[all,report]" --requirement requirements/dev.txt)
+	$(call environment,$(WITH_EVERY_EXTRA) --requirement requirements/dev.txt)
 
 # The OTLP receiver stands apart, since it needs an older opentelemetry-proto than the exporter.
 .venv-otlp/ready:
@@ -130,7 +132,7 @@ $(VENV)/ready: pyproject.toml requirements/dev.txt
 	$(call environment,rotel==0.0.1a15)
 
 .venv-demo/ready: pyproject.toml Makefile
-	$(call environment,--editable ".[all,report]")
+	$(call environment,$(WITH_EVERY_EXTRA))
 
 .venv-lowest/ready: pyproject.toml Makefile requirements/lowest.txt
 	$(call environment,--editable . --requirement requirements/lowest.txt pytest-xdist)

@@ -103,9 +103,9 @@ def known_events(server, unsent):
 
 
 def test_the_table_has_every_key_that_the_report_reads():
-    reading = pytest.importorskip("agent_telemetry._report.reading")
+    readers = pytest.importorskip("agent_telemetry._report.readers")
     columns = re.findall(r"\b([a-z_]+) [A-Z][a-z]", TABLE)
-    assert sorted(columns) == sorted(reading.KEYS)
+    assert sorted(columns) == sorted(readers.KEYS)
 
 
 @pytest.mark.backends
