@@ -342,4 +342,5 @@ def test_whatever_catches_more_than_exception_raises_it_again():
         and ast.unparse(node.body[-1]) != "raise"
         and "throw" not in ast.unparse(node.body[-1])  # That raises it in the host's generator.
     ]
-    assert swallowing == ["main.py"]  # Our own command, which returns argparse's status.
+    # Both are our own command, which turns argparse's exit or Ctrl-C into its status.
+    assert sorted(swallowing) == ["main.py", "report.py"]
