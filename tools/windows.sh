@@ -62,7 +62,8 @@ install_windows() {
   # Unlike pip, uv can judge a requirement's markers for another system. The Makefile installs uv.
   .venv-uv/bin/uv pip install --quiet --python .venv-uv --target "$packages" \
     --python-platform x86_64-pc-windows-msvc --python-version "$version" --only-binary :all: \
-    --link-mode copy -r pyproject.toml --extra all -r requirements/dev.txt pip editables
+    --link-mode copy -r pyproject.toml --extra all -r requirements/dev.txt pip editables \
+    pytest-rerunfailures
   # Wine 8 knows this structure of Windows only without its last field.
   sed -i '/"dwExclusiveFlags"/d' "$packages/truststore/_windows.py"
   cat tools/windows_psutil_patch.py >>"$packages/psutil/_pswindows.py"
