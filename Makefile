@@ -51,8 +51,8 @@ test-packagers: .venv-packagers/ready
 
 # make test-windows [ARGS="-k shim"]. Installs Wine with apt, and a Windows Python with micromamba.
 # Wine is slow, so the tests that do not depend on the platform are left out.
-# Wine also fails to start a process now and then, so a test that meets that is run again.
 # So are the report's tests, since tools/windows.sh does not install that extra.
+# Wine also fails to start a process now and then, so a test that meets that is run again.
 test-windows: | $(UV)
 	tools/windows.sh -m pytest -n auto -ra --reruns 2 --only-rerun "Unable to create process" \
 		--ignore tests/tools --ignore tests/test_reference.py --ignore tests/test_http_recipes.py \
