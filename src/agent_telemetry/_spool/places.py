@@ -5,9 +5,21 @@ import stat
 import sys
 
 from .._detection.machine.proc import read_start
-from .._detection.registry.sandboxes import TEMPORARY_FOLDERS
 from .._guard import ignoring, reraise_if_from_signal
 from .._records import Record
+
+# The temporary folders that agents' sandboxes let a command write to, where a later run looks too.
+# `$NAME` at the start is a variable, and `{uid}` is the user's id. Codex keeps the user's TMPDIR.
+_SANDBOX_FOLDERS = (
+    # Claude Code: anthropics/claude-code, issues 48541 and 29329.
+    "/tmp/claude-{uid}",
+    "$TMPDIR/claude-{uid}",
+    "$CLAUDE_CODE_TMPDIR/claude-{uid}",
+    # Anthropic's sandbox-runtime 0.0.78.
+    "$CLAUDE_CODE_TMPDIR",
+    "$CLAUDE_TMPDIR",
+    "/tmp/claude",
+)
 
 
 class Place(Record):
@@ -59,7 +71,7 @@ def _temporary_folders(user: str) -> list[str]:
     """The temporary folders of the system and of the known sandboxes, without repeats."""
     folders = ["$TMPDIR", "$TEMP", "$TMP"]
     if sys.platform != "win32":
-        folders += ["/tmp", *(each.format(uid=user) for each in TEMPORARY_FOLDERS)]
+        folders += ["/tmp", *(each.format(uid=user) for each in _SANDBOX_FOLDERS)]
     return [*dict.fromkeys(map(_expanded, folders))]
 
 

@@ -1,7 +1,5 @@
 """`Spool`, the `emit` function that stores a program's events and gets them delivered."""
 
-from __future__ import annotations
-
 import atexit
 import os
 import time
@@ -23,7 +21,7 @@ from .route import Route, is_seconds, option_error
 _LONGEST_WAIT = 86_400  # In seconds. A socket's timeout cannot be infinite.
 # For each route, the latest Spool and the paths of the events that this process has stored but not
 # yet waited for. The key includes the process id, since a forked child inherits this dict.
-_own_events_by_route: dict[tuple[object, ...], tuple[Spool, deque[str]]] = {}
+_own_events_by_route: dict[tuple[object, ...], tuple["Spool", deque[str]]] = {}
 _is_exiting = False  # True once our exit handler has run. The program's handlers may run later.
 
 

@@ -1,7 +1,4 @@
-"""Follows argparse as it parses, and tells from where it raised which mistake it found.
-
-Messages are translated and hold the user's words, so we read frames and never a message.
-"""
+"""Follows argparse as it parses, to learn which command was chosen and whether it was refused."""
 
 import sys
 from collections.abc import Iterator
@@ -15,8 +12,6 @@ from .argparse_actions import (
     REMAINDER,
     command_actions,
     commands_of,
-    declared_names,
-    name_of,
     spelling_of,
     subparsers_of,
 )
@@ -158,9 +153,7 @@ class ArgparseWatcher:
         is_pre_parser = not (self._is_strict or parse.path) and (
             parse.is_partial or not (self._is_own and vars(self._root).get("add_help"))
         )
-        if (
-            is_pre_parser or self._lacks_command()
-        ):  # The verdict is left to code that we cannot see.
+        if is_pre_parser or self._lacks_command():  # Code that we cannot see has the last word.
             parse.note_mistake("unknown")
         # A library may look for its own option after the program has understood the line.
         is_worse = not parse.path and (parse.leftovers or is_pre_parser)
@@ -181,53 +174,14 @@ class ArgparseWatcher:
         end = ends[0] if ends else len(frames)
         inside = {each.f_code.co_name: each.f_locals for each in frames[:end] if _is_argparse(each)}
         if "ArgumentError" in class_names(error) or any(map(_is_refusing, frames)):
-            self._judge(parser, inside, raised_in=names[end - 1])
+            from .argparse_mistakes import note_mistake
+
+            if not note_mistake(self._parse, self._root, parser, inside, names[end - 1]):
+                self._note_refusal(self._subparser)
         elif exit_code_of(error):  # A converter or an action crashed, or gave up by itself.
             self._parse.note_mistake("unknown")
         elif "_HelpAction" in class_names(inside.get("take_action", {}).get("action")):
             self._parse.is_help = True
-
-    def _judge(self, parser: Any, inside: dict[str, Any], raised_in: str) -> None:
-        """Note the mistake, from the locals of each of argparse's functions that was running."""
-        note, top = self._parse.note_mistake, inside.get("_parse_known_args", {})
-        here = inside.get(raised_in, {})
-        actions = [each["action"] for each in inside.values() if each.get("action") is not None]
-        is_command = bool(actions) and actions[-1] in command_actions(parser)
-        if "seen_actions" in here and raised_in == "_parse_known_args":  # Something is missing.
-            absent = [a for a in parser._actions if a.required and a not in top["seen_actions"]]
-            if absent and absent[0] in command_actions(parser):
-                note("missing_command")
-            else:
-                note("missing_value", name_of(absent[0]) if absent else "")
-        elif raised_in == "_read_args_from_files":
-            note("bad_value", "")
-        elif raised_in == "_parse_optional":  # The word is the start of several options.
-            self._note_unknown_option(here.get("arg_string", ""))
-        elif raised_in == "consume_optional":
-            self._judge_option(top["arg_strings"][here["start_index"]], here)
-        elif raised_in == "_match_argument":
-            note("missing_value", name_of(actions[-1]))
-        elif raised_in == "take_action":  # Two options exclude each other.
-            note("other")
-        elif is_command and "_get_values" in inside:
-            # After an unknown option, the word may be that option's value.
-            word = "" if top["extras"] else inside["_get_values"]["arg_strings"][0]
-            note("unknown_command", word, declared_names(self._root))
-        elif is_command and "take_action" in inside:  # The command's own parser refused the rest.
-            self._note_refusal(self._subparser)
-        elif inside.keys() & {"_get_value", "take_action"}:
-            note("bad_value", name_of(actions[-1]))
-        else:
-            note("unknown")
-
-    def _judge_option(self, typed: str, consuming: dict[str, Any]) -> None:
-        """Note what is wrong with a word that begins like a declared option."""
-        option, equals, _ = typed.partition("=")
-        action, rest = consuming.get("action"), consuming.get("explicit_arg") or ""
-        if equals and action and any(each.startswith(option) for each in action.option_strings):
-            self._parse.note_mistake("bad_value", name_of(action))  # A flag was given a value.
-        else:  # A cluster such as `-vx` may end in one unknown letter.
-            self._note_unknown_option(typed[0] + rest if len(rest) == 1 and not equals else typed)
 
     def _before_exit(self, parser: Any, status: object) -> None:
         if self._is_followed or not status:
@@ -265,7 +219,9 @@ class ArgparseWatcher:
         elif parse is not self._parse:
             parse.note_mistake("unknown" if parse.leftovers else "other")
         elif options := self._leftover_options():
-            self._note_unknown_option(options[0])
+            from .argparse_mistakes import note_unknown_option
+
+            note_unknown_option(parse, self._root, options[0])
         elif parse.leftovers:
             parse.note_mistake("extra_argument")
         else:
@@ -280,10 +236,6 @@ class ArgparseWatcher:
             for word in self._parse.leftovers
             if word not in values and word[:1] in prefixes and word.lstrip(prefixes)[:1].isalpha()
         ]
-
-    def _note_unknown_option(self, word: str) -> None:
-        option = word.partition("=")[0]
-        self._parse.note_mistake("unknown_option", option, declared_names(self._root))
 
 
 def _is_understood(parse: Parse) -> bool:
