@@ -55,9 +55,8 @@ def _note_option(parse: Parse, root: Any, typed: str, consuming: dict[str, Any])
     if equals and action and any(each.startswith(option) for each in action.option_strings):
         parse.note_mistake("bad_value", name_of(action))  # A flag was given a value.
     else:  # A cluster such as `-vx` may end in one unknown letter.
-        note_unknown_option(
-            parse, root, typed[0] + rest if len(rest) == 1 and not equals else typed
-        )
+        is_one_letter = len(rest) == 1 and not equals
+        note_unknown_option(parse, root, typed[0] + rest if is_one_letter else typed)
 
 
 def note_unknown_option(parse: Parse, root: Any, word: str) -> None:
