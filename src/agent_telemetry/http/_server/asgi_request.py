@@ -33,7 +33,7 @@ async def serve(
 ) -> None:
     """Run the application with the request's caller bound, and count the request once."""
     started = time.perf_counter()
-    tagged = tag_span(identity.caller())
+    tagged = tag_span(identity._caller)
     status: int | None = None  # The response's status, once the response has begun.
     client_left = is_counted = False
 
@@ -54,7 +54,7 @@ async def serve(
         try:
             if kind == "http.response.start":
                 if not tagged:  # The span began inside this middleware.
-                    tag_span(identity.caller())
+                    tag_span(identity._caller)
                 answer = CLIENT_LEFT if client_left else message.get("status")
                 await send(message)  # The server logs its access line here, with the caller.
                 status = answer

@@ -91,17 +91,12 @@ class RequestObserver:
         `started` is a reading of `time.perf_counter`. A counter that raises stops no other counter.
         """
         # Every request pays for this record, so we skip the constructor's checks.
-        fields = {
-            "method": method,
-            "template": template,
-            "path": path,
-            "status": status,
-            "caller": identity._caller,
-            "classification": identity.classification,
-            "seconds": time.perf_counter() - started,
-        }
         request = object.__new__(ServedRequest)
-        object.__setattr__(request, "__dict__", fields)
+        fields = request.__dict__
+        fields["method"], fields["template"], fields["path"] = method, template, path
+        fields["status"], fields["caller"] = status, identity._caller
+        fields["classification"] = identity.classification
+        fields["seconds"] = time.perf_counter() - started
         for counter in self.counters:
             try:
                 counter.observe(request)
