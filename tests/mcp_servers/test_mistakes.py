@@ -210,6 +210,8 @@ def test_a_proxy_does_not_vouch_for_a_failed_call():
 
 @needs_fastmcp
 def test_a_transformed_tool_is_judged_by_its_new_names():
+    # With fastmcp 4.1, which Python 3.10 gets, the old name's mistake is only `unknown`.
+    pytest.importorskip("fastmcp", minversion="4.2")
     from fastmcp.server.transforms import ToolTransform
     from fastmcp.tools.tool_transform import ArgTransformConfig, ToolTransformConfig
 
