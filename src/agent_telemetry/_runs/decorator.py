@@ -7,20 +7,19 @@ from collections.abc import Callable
 from .._guard import guard
 from .._records import Any
 from .exceptions import class_names, drop_first_frame
+from .sink import COROUTINE, GENERATORS, code_flags
 
-# Flags of a function's code. `inspect` names them, but is costly to import.
-_COROUTINE, _GENERATORS = 0x80, 0x20 | 0x200
 # Click and Typer turn an exception of one of these classes into an exit with its `exit_code`.
 _CLICKS_EXITS = {"ClickException", "Exit", "TyperException"}
 
 
 def recorded(main: Any, new_recording: Callable[[], Any]) -> Callable[..., Any]:
     """Wrap a function, or a callable such as a Click group, so that its result is an exit code."""
-    if not callable(main) or (flags := _flags_of(main)) & _GENERATORS:
+    if not callable(main) or (flags := code_flags(main)) & GENERATORS:
         raise TypeError("a run decorates the function that starts your program, and no generator")
 
     # The parsers' hooks know these two functions by their name.
-    if flags & _COROUTINE:
+    if flags & COROUTINE:
 
         async def recorded_main(*arguments: Any, **options: Any) -> Any:
             call = _Call(new_recording())
@@ -58,14 +57,6 @@ class _RecordedObject(functools.partial):  # type: ignore[type-arg]
 
     def __setattr__(self, name: str, value: object) -> None:
         setattr(vars(self.func)["__wrapped__"], name, value)
-
-
-def _flags_of(main: Any) -> int:
-    """The flags of the code that runs when `main` is called, or 0 if that code is not Python."""
-    while isinstance(main, functools.partial):
-        main = main.func
-    function = main if hasattr(main, "__code__") else type(main).__call__
-    return int(function.__code__.co_flags) if hasattr(function, "__code__") else 0
 
 
 class _Call:

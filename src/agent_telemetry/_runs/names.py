@@ -9,8 +9,8 @@ import sys
 from collections.abc import Collection, Iterable, Iterator
 
 from .._guard import ignoring
+from .._records import OTHER
 
-_OTHER = "other"
 _LONGEST_NAME = 64
 _MOST_WORDS_IN_A_GUESS = 3
 # A program's names are most often in a module with one of these in its name, so we read it first.
@@ -36,7 +36,7 @@ class ProgramNames:
         is_plain = words and name.islower()
         if not is_plain and name.isascii() and self._is_in_source(name.lstrip("-")):
             return name  # Such as `pageSize` or `--log.level`, which the source has as one piece.
-        return name if words and all(map(self._may_be_declared, words)) else _OTHER
+        return name if words and all(map(self._may_be_declared, words)) else OTHER
 
     def guessed_command(self, name: str, declared: Collection[str]) -> str:
         """A command that the program lacks, or `other`.
@@ -46,7 +46,7 @@ class ProgramNames:
         for form in _forms_of(name):
             if form in self._commands or (form in declared and self.declared(form) == form):
                 return name
-        return name if any(map(_is_listed, _forms_of(name))) else _OTHER
+        return name if any(map(_is_listed, _forms_of(name))) else OTHER
 
     def guessed_option(self, name: str, declared: Collection[str]) -> str:
         """An option or a tool's argument that the program lacks, or `other`."""
@@ -60,8 +60,8 @@ class ProgramNames:
             dashes + each for each in ("-".join(words), "_".join(words), camel_case)
         )
         if is_usual and 0 < len(words) <= _MOST_WORDS_IN_A_GUESS:
-            return name if all(self._is_known_word(word, declared) for word in words) else _OTHER
-        return _OTHER
+            return name if all(self._is_known_word(word, declared) for word in words) else OTHER
+        return OTHER
 
     def _may_be_declared(self, word: str) -> bool:
         """Whether a word is on our list or in the source, perhaps as a class or a constant."""

@@ -11,14 +11,13 @@ Event = dict[str, Any]
 Sink = Callable[[Event], object]
 """An `emit`: a function that takes an event, and is not async."""
 
-# The flags that mark a function's code as a generator, a coroutine or an async generator.
-# `inspect` names them, but is costly to import.
-_DOES_NOT_RUN_WHEN_CALLED = 0x20 | 0x80 | 0x200
+# Flags of a function's code. `inspect` names them, but is costly to import.
+COROUTINE, GENERATORS = 0x80, 0x20 | 0x200
 
 
 def check_sink(emit: Sink) -> Sink:
     """Return `emit`, or raise TypeError if calling it would not run it."""
-    if not callable(emit) or _runs_later(emit):
+    if not callable(emit) or code_flags(emit) & (COROUTINE | GENERATORS):
         raise TypeError("emit must be a function that takes a dict, and not async or a generator")
     return emit
 
@@ -35,10 +34,10 @@ def send(emit: Sink, event: Event) -> None:
         debug("calling emit, so an event is lost", error)
 
 
-def _runs_later(function: object) -> bool:
-    """Whether a callable is async or a generator, even inside a partial or a callable object."""
+def code_flags(function: object) -> int:
+    """The flags of the code that a callable runs, or 0 if that code is not Python."""
     functools = sys.modules.get("functools")  # A program that has not loaded it has no partial.
     while functools and isinstance(function, functools.partial):
         function = function.func
     code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
-    return bool(getattr(code, "co_flags", 0) & _DOES_NOT_RUN_WHEN_CALLED)
+    return getattr(code, "co_flags", 0)

@@ -8,6 +8,7 @@ import sys
 from typing import Any, TypeVar
 
 from .._callers.wire import DEFAULT_PREFIX, check_prefix
+from .._runs.parsers.watch import package_of
 from .._runs.sink import Sink, check_sink
 from ._mistakes import Mistakes
 from ._observer import Observer
@@ -68,19 +69,14 @@ def instrument(
         raise ValueError("mistakes=True needs emit, the function that gets each tool call's event")
     observer = attach_observer(server)
     if mistakes:
-        observer.mistakes = observer.mistakes or Mistakes(_calling_package())
+        calling_package = package_of(sys._getframe(1).f_globals)
+        observer.mistakes = observer.mistakes or Mistakes(calling_package)
         add_tool_hooks(server, _low_level(server), observer.mistakes)
     if sink is not None:
         observer.emit = sink
     if header_prefix != DEFAULT_PREFIX:
         observer.header_prefix = header_prefix
     return server
-
-
-def _calling_package() -> str:
-    """Return the top-level package of the code that called `instrument`."""
-    module = sys._getframe(2).f_globals
-    return str(module.get("__package__") or module.get("__name__")).partition(".")[0]
 
 
 def attach_observer(server: object, automatic: Observer | None = None) -> Observer:
